@@ -1,0 +1,1 @@
+"""Recommender systems for users who are unsure what they will like."""

@@ -1,0 +1,1 @@
+"""The public verbs and result objects, which tie the layers together."""

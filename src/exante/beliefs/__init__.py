@@ -1,0 +1,1 @@
+"""Gaussian updating and choice: the solvers and their kernels."""

@@ -1,0 +1,1 @@
+"""The command: parsing and printing only. Heavy imports wait inside the commands, so help is instant."""

@@ -1,0 +1,1 @@
+"""Reading logs, mapping ids and splitting."""

@@ -1,0 +1,1 @@
+"""Rating, belief and choice models fitted to logs."""

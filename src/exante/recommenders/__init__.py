@@ -1,0 +1,1 @@
+"""The plug-in protocol and the built-in policies."""

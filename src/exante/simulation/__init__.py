@@ -1,0 +1,1 @@
+"""Running users through periods, and measuring what they took."""

@@ -1,0 +1,1 @@
+"""Grids, saved results, executors and offline evaluation."""

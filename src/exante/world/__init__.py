@@ -1,0 +1,1 @@
+"""Item spaces, the settings of a world, and drawing its populations."""
