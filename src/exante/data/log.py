@@ -6,9 +6,8 @@ import polars as pl
 
 from exante.support.arrays import Floats
 
-ITEMS = pl.Schema(
-    {"item": pl.String, "title": pl.String, "year": pl.Int32, "genres": pl.List(pl.String), "tags": pl.List(pl.String)}
-)
+_LABELS = pl.List(pl.String)
+ITEMS = pl.Schema({"item": pl.String(), "title": pl.String(), "year": pl.Int32(), "genres": _LABELS, "tags": _LABELS})
 _EVENT = {"user": pl.Int32(), "item": pl.Int32(), "time": pl.Float64()}
 RATINGS = pl.Schema({**_EVENT, "rating": pl.Float64()})
 BELIEFS = pl.Schema({**_EVENT, "belief": pl.Float64(), "certainty": pl.Float64(), "sd": pl.Float64()})
@@ -52,6 +51,8 @@ class Log:
     features: Floats | None = None
     """Numbers that describe or place the items, one row per item; NaN for an item that the item file lacks."""
     feature_names: tuple[str, ...] = ()
+    reratings: pl.DataFrame = field(default_factory=RATINGS.to_frame)
+    """Every rating, in order, of the pairs rated more than once: a split needs the value as it stood at its cut."""
     account: tuple[str, ...] = ()
     """Sentences on what was read, what was left out, and why."""
 

@@ -1,0 +1,205 @@
+"""The one reader of tables: any supported file or table in memory, as named columns of untouched cells."""
+
+import codecs
+import io
+import sys
+import zipfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from exante.data.columns import Layout
+from exante.data.delimited import FAULTS, SEPARATORS, Lines, cut, split_line
+from exante.data.ids import id_text
+from exante.data.sources import MAX_BYTES, ArrowTable, File, check_size, unreadable
+from exante.data.writing import unescape_formulas
+from exante.support.errors import InputError
+
+HEAD_ROWS = 50
+MAX_COLUMNS = 20_000
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+LATIN_1_FILES = ("u.item", "ml-1m/movies.dat")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns under the names in `header`. Text is trimmed, empty cells are null, and empty rows are gone."""
+
+    name: str
+    header: list[str]
+    columns: list[pl.Series]
+    lines: pl.Series
+    """Each row's line in a text file, or its row elsewhere, from 1."""
+    unit: str = "row"
+    faults: pl.DataFrame = field(default_factory=FAULTS.to_frame)
+    """Lines that could not be cut into cells."""
+    remarks: tuple[str, ...] = ()
+
+
+def read_table(source: File | ArrowTable, layout: Layout, kind: str = "", encoding: str | None = None) -> Table:
+    """The table in `source`. The `layout` tells the header from any title above it, and `kind` names the sheet."""
+    if not isinstance(source, File):
+        return _from_frame(f"the {kind} table", _to_polars(source, kind))
+    if source.content.suffix in {".parquet", ".pq"}:
+        return _read_parquet(source)
+    if source.content.suffix in WORKBOOKS:
+        return _read_workbook(source, layout, kind)
+    encoding = encoding or ("latin-1" if any(map(source.content.match, LATIN_1_FILES)) else "utf-8")
+    try:
+        return _read_text(source, layout, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
+    except LookupError as error:
+        raise InputError(f"unknown text encoding {encoding!r}") from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{source} is not {encoding} text. Save it as UTF-8, or name its encoding, such as --encoding cp1252 or "
+            "--encoding utf-16. Files other than text must end in .parquet, .xlsx, .zip, .gz, .bz2 or .xz"
+        ) from error
+
+
+def _read_text(file: File, layout: Layout, encoding: str) -> Table:
+    with file.open() as stream:
+        lines = Lines(str(file), io.TextIOWrapper(stream, encoding))
+        block = lines.block()
+        heads = {mark: [split_line(line, mark) for line in block.head(HEAD_ROWS)] for mark in SEPARATORS}
+        separator = max(SEPARATORS, key=lambda mark: _tidiness(heads[mark], layout, mark))
+        header, start, remarks = _locate(file, heads[separator], layout, separator)
+        parts = [
+            (_tidy(rows, True), faults) for rows, faults in cut(lines, block[start:], start + 1, separator, header)
+        ]
+    if not parts:
+        return _from_frame(str(file), pl.DataFrame(schema=dict.fromkeys(map(str, range(len(header))))), header)
+    numbers, *columns = pl.concat([rows for rows, _ in parts], how="vertical_relaxed").get_columns()
+    return Table(str(file), header, columns, numbers, "line", pl.concat(faults for _, faults in parts), remarks)
+
+
+def _usual_width(head: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """The commonest number of cells in a row, and how many rows have it."""
+    widths = Counter(len(row) for row in head if any(row))
+    return max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+
+
+def _tidiness(head: Sequence[Sequence[str]], layout: Layout, separator: str) -> tuple[int, int]:
+    """How well a separator cuts a file's first lines: the known names that it lays bare, then rows of one width."""
+    width, rows = _usual_width(head)
+    found = layout.find_header(head)
+    if found is not None:
+        return len(layout.match(head[found])), sum(len(row) == len(head[found]) for row in head)
+    if rows and (form := layout.published_form(next(filter(any, head)), separator)):
+        return len(form), rows
+    return 0, rows if width > 1 else 0
+
+
+def _locate(
+    file: File, head: Sequence[Sequence[str]], layout: Layout, separator: str
+) -> tuple[list[str], int, tuple[str, ...]]:
+    """The columns' names, the number of rows before the data, and remarks on what those rows were."""
+    filled = [index for index, row in enumerate(head) if any(row)]
+    if not filled:
+        raise InputError(f"{file} is empty")
+    found = layout.find_header(head)
+    if found is None:
+        if names := layout.names_without_header(head[filled[0]], separator):
+            return names, filled[0], ("it has no header, so its columns were taken by place",)
+        width, _ = _usual_width(head)
+        found = next((index for index in filled if len(head[index]) == width and all(head[index][1:])), filled[0])
+    if len(head[found]) > MAX_COLUMNS:
+        raise InputError(f"{file} is over the limit of {MAX_COLUMNS:,} columns")
+    remarks = (f"its header is on line {found + 1}, and what stands above was skipped",) if found > filled[0] else ()
+    return list(head[found]), found + 1, remarks
+
+
+def _tidy(rows: pl.DataFrame, escaped: bool = False) -> pl.DataFrame:
+    """Rows, led by their line, with text trimmed and without those that are empty."""
+    rows = pl.DataFrame([_tidy_column(column, escaped) for column in rows.get_columns()])
+    if all(rows.null_count().row(0)[1:]):
+        return rows.filter(pl.any_horizontal(False, pl.exclude("line").is_not_null()))
+    return rows
+
+
+def _tidy_column(column: pl.Series, escaped: bool) -> pl.Series:
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+        return column
+    text = column.cast(pl.String)
+    # Text that is exactly a whole number takes half the memory as one, and casts back to the same text.
+    if text.head(1).cast(pl.Int64, strict=False).count():
+        whole = text.cast(pl.Int64, strict=False)
+        if whole.cast(pl.String).equals(text):
+            return whole
+    text = text.str.strip_chars().replace("", None)
+    return unescape_formulas(text) if escaped else text
+
+
+def _from_frame(
+    name: str, frame: pl.DataFrame, header: list[str] | None = None, start: int = 0, remarks: tuple[str, ...] = ()
+) -> Table:
+    check_size(name, rows=len(frame))
+    by_place = frame.rename({column: str(place) for place, column in enumerate(frame.columns)})
+    lines, *columns = _tidy(by_place.with_row_index("line", start + 1)).get_columns()
+    return Table(name, header or frame.columns, columns, lines, remarks=remarks)
+
+
+def _whole(file: File) -> bytes:
+    with file.open() as stream:
+        content = b"".join(iter(lambda: stream.read(1 << 24) if stream.tell() <= MAX_BYTES else b"", b""))
+    check_size(file, len(content))
+    return content
+
+
+def _read_parquet(file: File) -> Table:
+    with unreadable(file, pl.exceptions.PolarsError):
+        scan = pl.scan_parquet(io.BytesIO(_whole(file)))
+        check_size(file, rows=scan.select(pl.len()).collect().item())
+        return _from_frame(str(file), scan.collect())
+
+
+def _read_workbook(file: File, layout: Layout, kind: str) -> Table:
+    import fastexcel
+
+    content = _whole(file)
+    with unreadable(file, fastexcel.FastExcelError, zipfile.BadZipFile):
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            check_size(file, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+        workbook = fastexcel.read_excel(content)
+        sheets = []
+        for name in sorted(workbook.sheet_names, key=lambda name: name.casefold() != kind):
+            cells = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            head = [[(cell or "").strip() for cell in row] for row in cells.head(HEAD_ROWS).iter_rows()]
+            sheets.append((name, cells, head))
+            if layout.find_header(head) is not None:
+                del sheets[:-1]
+                break
+    name, cells, head = sheets[0]
+    header, start, remarks = _locate(file, head, layout, "")
+    if len(workbook.sheet_names) > 1:
+        remarks += (f"of its {len(workbook.sheet_names)} sheets, only {name!r} was read",)
+    return _from_frame(str(file), cells[start:], header, start, remarks)
+
+
+def _to_polars(table: Any, kind: str) -> pl.DataFrame:
+    if isinstance(table, pl.LazyFrame):
+        return table.collect()
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(table, pandas.DataFrame):
+        table = table.reset_index([name for name in table.index.names if name not in (None, *table.columns)])
+        with unreadable(f"the {kind} table", pl.exceptions.DuplicateError):
+            return pl.DataFrame([_from_pandas(column).alias(str(name)) for name, column in table.items()])
+    if not hasattr(table, "__arrow_c_stream__"):
+        raise InputError(f"{kind} must be a path or a pandas, Polars or Arrow table, not {type(table).__name__}")
+    return pl.DataFrame(table)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Columns of Python objects may mix types, which Arrow refuses, so they become text."""
+    if column.dtype != object:
+        return pl.Series(pl.from_pandas(column))
+
+    def text(cell: Any) -> str:
+        return "|".join(map(str, cell)) if getattr(cell, "ndim", isinstance(cell, list | tuple)) else id_text(cell)
+
+    cells = [None if empty else text(cell) for cell, empty in zip(column, column.isna(), strict=True)]
+    return pl.Series(cells, dtype=pl.String)
