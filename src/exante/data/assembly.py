@@ -1,7 +1,5 @@
 """From the frames of several tables to one `Log`: ids coded, re-ratings merged, rows in order."""
 
-from collections.abc import Mapping, Sequence
-
 import polars as pl
 
 from exante.data.catalogue import catalogue, check_described
@@ -16,7 +14,8 @@ SCHEMAS = {"ratings": RATINGS, "beliefs": BELIEFS, "choices": CHOICES, "shown": 
 ORDER = ("user", "time", "item")
 
 
-def assemble(frames: Mapping[str, Sequence[pl.DataFrame]], reading: Reading) -> Log:
+def assemble(frames: dict[str, list[pl.DataFrame]], reading: Reading) -> Log:
+    """The log of `frames`, by kind, which it uses up."""
     events = {kind: [frame for frame in frames[kind] if len(frame)] for kind in SCHEMAS}
     events["ratings"] += [frame.drop_nulls("rating") for frame in events["beliefs"] if frame["rating"].count()]
     events["beliefs"] = [frame.drop_nulls("belief") for frame in events["beliefs"] if frame["belief"].count()]
@@ -32,9 +31,12 @@ def assemble(frames: Mapping[str, Sequence[pl.DataFrame]], reading: Reading) -> 
     used = distinct_ids([frame["item"] for frame in everything], "item")
     reading.account += check_described(used, frames["items"])
     item_ids = distinct_ids([used, *(frame["item"] for frame in frames["items"])], "item")
+    reading.account += [*_look_alikes(users), *_look_alikes(item_ids)]
     items, features, feature_names = catalogue(item_ids, frames["items"], frames["tags"])
 
     joined = {kind: _join(kind, group, users, item_ids, reading) for kind, group in events.items()}
+    del events, everything
+    frames.clear()  # the uncoded tables are as large as the log
     ratings, reratings = merge_reratings(joined.pop("ratings"), reading)
     scale = scale_of(ratings["rating"], reading.scale)
     reading.account.append(_overview(ratings, len(users), len(items)))
@@ -46,7 +48,7 @@ def assemble(frames: Mapping[str, Sequence[pl.DataFrame]], reading: Reading) -> 
     return Log(
         users,
         items,
-        ratings.sort(ORDER).rechunk(),
+        ratings[ratings.select(pl.arg_sort_by(ORDER)).to_series()],
         scale,
         beliefs=joined["beliefs"].sort(ORDER, maintain_order=True),
         choices=_numbered(joined["choices"], "occasion", CHOICES),
@@ -71,7 +73,7 @@ def merge_reratings(ratings: pl.DataFrame, reading: Reading) -> tuple[pl.DataFra
     reading.account.append(
         f"Merged {counted(len(twice), 'repeat')} of a user and item, keeping the first time and the latest value."
     )
-    return pl.concat([ratings.filter(~repeated), merged]), reratings
+    return pl.concat([ratings.filter(~repeated), merged], rechunk=True), reratings
 
 
 def _join(kind: str, frames: list[pl.DataFrame], users: pl.Series, items: pl.Series, reading: Reading) -> pl.DataFrame:
@@ -105,6 +107,17 @@ def _numbered(table: pl.DataFrame, label: str, schema: pl.Schema) -> pl.DataFram
     table = table.drop("__row").sort("user", "time", label, maintain_order=True)
     table = table.with_columns(pl.col(label).rle_id().cast(pl.Int32))
     return table.select(*schema.names(), pl.exclude(schema.names()))
+
+
+def _look_alikes(ids: pl.Series) -> list[str]:
+    """A remark where ids differ only as 7, 007 and 7.0 do, which a spreadsheet or pandas may have caused."""
+    numbers = ids.filter(ids.str.contains(r"^\d+(\.0)?$"))
+    digits = numbers.str.strip_suffix(".0").str.strip_chars_start("0")
+    if digits.is_unique().all():
+        pointed = numbers.filter(numbers.str.ends_with(".0"))
+        return [f"Ids are text, so the {ids.name} {first!r} keeps its point." for first in pointed.head(1)]
+    first, second, *_ = numbers.filter(digits == digits.filter(digits.is_duplicated())[0])
+    return [f"Ids are text, so {ids.name}s such as {first!r} and {second!r} are kept apart."]
 
 
 def _overview(ratings: pl.DataFrame, users: int, items: int) -> str:

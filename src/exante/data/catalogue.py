@@ -81,7 +81,7 @@ def catalogue(
 
 def check_described(used: pl.Series, described: Sequence[pl.DataFrame]) -> list[str]:
     """A remark on items that the item tables lack; an error if they lack all, as when zeros were lost from ids."""
-    if not described or used.is_empty():
+    if not any(map(len, described)):
         return []
     known = pl.concat(table["item"] for table in described)
     absent = used.filter(~used.is_in(known.implode()))

@@ -13,7 +13,7 @@ def ratings(rows: Rows) -> pl.DataFrame:
     """Also serves one user's history, which has no user column."""
     ids = {role: rows.ids(role) for role in ("user", "item") if role in rows}
     if "rating" not in rows:
-        return rows.finish("event", {**ids, "time": rows.times(), "rating": rows.numbers("rating")})
+        return rows.finish("row", {**ids, "time": rows.times(), "rating": rows.numbers("rating")})
     rating = _on_scale(rows, "rating")
     _leave_out_missing(rows, "rating", rating)
     return rows.finish("rating", {**ids, "time": rows.times(), "rating": rating})

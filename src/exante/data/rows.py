@@ -102,7 +102,7 @@ class Rows:
         return self._parsed(role, as_flags, "is not 0 or 1, true or false")
 
     def text(self, role: str) -> pl.Series:
-        return as_text(self.cells(role)).str.normalize("NFC")
+        return as_text(self.cells(role)).str.normalize("NFC").str.replace_many({"\xa0": " ", "\x00": ""})
 
     def times(self) -> pl.Series:
         try:

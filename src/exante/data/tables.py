@@ -17,6 +17,7 @@ from exante.data.ids import id_text
 from exante.data.sources import MAX_BYTES, ArrowTable, File, check_size, unreadable
 from exante.data.writing import unescape_formulas
 from exante.support.errors import InputError
+from exante.support.threads import map_on_threads
 
 HEAD_ROWS = 50
 MAX_COLUMNS = 20_000
@@ -66,9 +67,8 @@ def _read_text(file: File, layout: Layout, encoding: str) -> Table:
         heads = {mark: [split_line(line, mark) for line in block.head(HEAD_ROWS)] for mark in SEPARATORS}
         separator = max(SEPARATORS, key=lambda mark: _tidiness(heads[mark], layout, mark))
         header, start, remarks = _locate(file, heads[separator], layout, separator)
-        parts = [
-            (_tidy(rows, True), faults) for rows, faults in cut(lines, block[start:], start + 1, separator, header)
-        ]
+        blocks = cut(lines, block[start:], start + 1, separator, header)
+        parts = list(map_on_threads(lambda part: (_tidy(part[0], escaped=True), part[1]), blocks, threads=1))
     if not parts:
         return _from_frame(str(file), pl.DataFrame(schema=dict.fromkeys(map(str, range(len(header))))), header)
     numbers, *columns = pl.concat([rows for rows, _ in parts], how="vertical_relaxed").get_columns()

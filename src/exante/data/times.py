@@ -85,12 +85,16 @@ def _fill(times: pl.Series, text: pl.Series, dates: Sequence[str]) -> pl.Series:
     """`times` with gaps filled from the text. A spelling is tried on all rows only if it reads some of a sample."""
     spellings = [date + clock for date in dates for clock in (("",) if "%H" in date or "%I" in date else _CLOCKS)]
     while len(unread := (times.is_null() & text.is_not_null()).arg_true()):
-        sample = text.gather(unread.gather_every(len(unread) // SAMPLE + 1))
+        sample = _spread(text.gather(_spread(unread, 100 * SAMPLE)).unique(maintain_order=True), SAMPLE)
         spelling = next((spelling for spelling in spellings if _parse(sample, spelling).count()), None)
         if spelling is None:
             break
         times = times.clone().scatter(unread, _parse(text.gather(unread), spelling))
     return times
+
+
+def _spread(values: pl.Series, count: int) -> pl.Series:
+    return values.gather_every(len(values) // count + 1)
 
 
 def _parse(text: pl.Series, spelling: str) -> pl.Series:
