@@ -1,0 +1,153 @@
+"""Fitting the three models to a log.
+
+Weights that depend on predicting the unseen (the choice logit, the width of intervals, rational expectations) are
+learned in a rehearsal, on the log less some users' latest events. The models are then fitted to the whole log.
+"""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from exante.data.log import Log, Scale
+from exante.models.awareness import awareness_of
+from exante.models.belief import BeliefModel, public_knowledge, rational_believer
+from exante.models.belief_fitting import calibrate_on_ratings, calibrate_on_statements
+from exante.models.choice import ChoiceModel, calibrate_on_choices, trial_of
+from exante.models.content import Content, content_of
+from exante.models.fitted import Fitted, Influence
+from exante.models.gain import worth_of
+from exante.models.influence import estimate_influence
+from exante.models.options import Option, estimate_risk_aversion, fit_sets, with_statements
+from exante.models.people import Events, People, people_of, with_times
+from exante.models.rating import RatingModel, calibrate, centre_and_spread, fit_rating
+from exante.support.errors import InputError
+from exante.support.progress import progress_bar
+from exante.support.threads import map_on_threads, thread_count
+
+REHEARSING_USERS = 2_000
+HORIZONS = (10, 150)
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    known: Events
+    """What everyone took, less what is hidden."""
+    people: People
+    """Those who have hidden events, as they were before."""
+    hidden: Events
+
+
+def rehearsal_of(everyone: People, random: np.random.Generator) -> Rehearsal:
+    """Hides the last fifth of the histories of a sample of users."""
+    taken = everyone.taken
+    hidden = taken.counts // 5
+    if np.count_nonzero(hidden) < REHEARSING_USERS // 10:  # short histories must serve too
+        hidden = np.maximum(hidden, taken.counts > 1)
+    users = np.sort(random.permutation(np.flatnonzero(hidden))[:REHEARSING_USERS])
+    cuts = taken.starts[1:].copy()
+    cuts[users] -= hidden[users]
+    known = np.arange(len(taken)) < cuts[taken.rows]
+    rest = taken.where(known)
+    people = replace(everyone.before(users, taken.times[cuts[users]]), taken=rest.take(users))
+    return Rehearsal(rest, people, taken.where(~known).take(users))
+
+
+def sweeps_for(rated: Events) -> int:
+    """Of the Gibbs chain. Long histories need more sweeps to shape their factors, and huge logs can afford fewer."""
+    return int(np.clip(min(len(rated) / np.count_nonzero(rated.counts), 7e8 / len(rated)), 50, 130))
+
+
+def fit_models(log: Log, seed: int = 0, threads: int | None = None, progress: bool = True) -> Fitted:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
+    threads = thread_count(threads)
+    random, for_ratings = np.random.default_rng(seed).spawn(2)
+    everyone = people_of(log, random)
+    if not len(everyone.taken):
+        raise InputError("the log holds no rating and no choice")
+    scale = log.scale if len(everyone.taken.valued()) else None
+    content = content_of(log, np.bincount(everyone.taken.items, minlength=log.n_items))
+    rehearsal = rehearsal_of(everyone, random)
+    abandoned = threading.Event()
+    with progress_bar("Fitting", 1.0 if scale else 0.3, progress) as show:
+
+        def advance(share: float) -> None:
+            if abandoned.is_set():  # after Ctrl-C or an error, the other job must not run on
+                raise InterruptedError
+            show(share)
+
+        jobs: list[Callable[[], Any]] = [
+            lambda: _fit_conduct(log, scale, everyone, rehearsal, content, random, threads, advance),
+            lambda: scale and _fit_rating(everyone, rehearsal, content, scale, for_ratings, threads, advance),
+        ]
+        try:
+            fitted, rating = map_on_threads(lambda job: job(), jobs, threads)
+        finally:
+            abandoned.set()
+    fitted = replace(fitted, rating=rating)
+    return replace(fitted, influence=estimate_influence(fitted, log.shown, log.beliefs, random, threads))
+
+
+def _fit_rating(
+    everyone: People, rehearsal: Rehearsal, content: Content, scale: Scale, random: np.random.Generator, threads: int,
+    advance: Callable[[float], None],
+) -> RatingModel:  # fmt: skip
+    sweeps, later = sweeps_for(everyone.taken.valued()), rehearsal.hidden.valued()
+    if not (len(later) and len(rehearsal.known.valued())):
+        return fit_rating(everyone.taken, content, sweeps, random, threads, None, lambda share: advance(0.7 * share))[0]
+    trial, chain = fit_rating(
+        rehearsal.known, content, sweeps // 2, random, threads, None, lambda share: advance(0.25 * share)
+    )
+    calibration = calibrate(trial, rehearsal.people, later, content, (scale.low, scale.high))
+    model, _ = fit_rating(everyone.taken, content, sweeps, random, threads, chain, lambda share: advance(0.45 * share))
+    return replace(model, calibration=calibration)
+
+
+def _fit_conduct(
+    log: Log, scale: Scale | None, everyone: People, rehearsal: Rehearsal, content: Content,
+    random: np.random.Generator, threads: int, advance: Callable[[float], None],
+) -> Fitted:  # fmt: skip
+    """Everything that does not need the rating model: what she believes, and what she then chooses."""
+    taken, trust = everyone.taken, Influence().trust
+    trial = trial_of(
+        awareness_of(rehearsal.known, content, random, threads), rehearsal.people.taken, rehearsal.hidden, random
+    )
+    advance(0.1)
+    belief: BeliefModel | None = None
+    if scale:
+        units = centre_and_spread(taken.valued().values)
+        earlier, public = (public_knowledge(events, content, *units) for events in (rehearsal.known, taken))
+        belief = calibrate_on_ratings(
+            rational_believer(earlier), rehearsal.people, rehearsal.hidden.valued(), content.places
+        )
+        stated = with_times(log.beliefs, float(taken.times.max()) + 1)
+        belief = calibrate_on_statements(replace(belief, public=public), everyone, stated, content.places, random)
+        if not belief.calibrated:
+            belief = replace(
+                calibrate_on_choices(replace(belief, public=earlier), rehearsal.people, trial), public=public
+            )
+    choices = with_statements(log.choices, log.beliefs, everyone)
+    found = estimate_risk_aversion(belief, everyone, choices, random)
+    risk_aversion, unidentified = (None, found) if isinstance(found, str) else (found, "")
+    weight_on_risk = risk_aversion.value if risk_aversion else 0.0
+    if belief:
+        beliefs = replace(belief, public=earlier).beliefs(rehearsal.people, trial.pairs, trust)
+        logit = trial.fit(belief.standard(worth_of(beliefs, weight_on_risk)))
+        per_rating = float(logit.coefficients[-1]) / belief.public.spread
+    else:
+        logit, per_rating = trial.fit(), 0.0
+    advance(0.1)
+    awareness = awareness_of(taken, content, random, threads)
+    sets = (
+        fit_sets(everyone, choices, Option(awareness, belief, trust, weight_on_risk), random) if len(choices) else None
+    )
+    advance(0.1)
+    horizon = min(np.clip(len(taken) / np.count_nonzero(taken.counts), *HORIZONS), max(log.n_items / 10, 1))
+    return Fitted(
+        log.items["item"].to_list(), log.items["title"].to_list(), everyone, scale, None, belief,
+        ChoiceModel(awareness, logit.coefficients, per_rating), sets, risk_aversion, unidentified, Influence(),
+        round(horizon), list(log.account),
+    )  # fmt: skip

@@ -1,0 +1,73 @@
+"""Predicted ratings, intervals and beliefs for given pairs of user and item."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from exante.data.ids import codes_of
+from exante.models.cells import Pairs
+from exante.models.fitted import Fitted
+from exante.models.people import People
+from exante.support.arrays import Floats, Ints
+from exante.support.errors import InputError
+from exante.support.threads import map_on_threads
+
+USERS_PER_BLOCK = 512
+
+
+class Forecast(NamedTuple):
+    rating: Floats
+    low: Floats
+    high: Floats
+    belief: Floats
+    sd: Floats
+
+
+def interval(fitted: Fitted, rating: Floats, sd: Floats) -> tuple[Floats, Floats]:
+    """The 90% interval of her rating."""
+    assert fitted.rating is not None
+    assert fitted.scale is not None
+    reach = fitted.rating.calibration.reach * sd
+    return np.maximum(rating - reach, fitted.scale.low), np.minimum(rating + reach, fitted.scale.high)
+
+
+def forecast(fitted: Fitted, people: People, rows: Ints, items: Ints, threads: int | None = None) -> Forecast:
+    """For pairs of a row of `people` and an item's code, in any order. Row -1 is a new user, and item -1 a new item."""
+    if not (fitted.rating and fitted.belief and fitted.scale):
+        raise InputError("cannot predict ratings, because the log has none")
+    rating_model, belief_model, scale = fitted.rating, fitted.belief, fitted.scale
+    items = np.asarray(items)
+    if (items < 0).any():
+        rating_model, belief_model = (
+            rating_model.with_blank_item(fitted.item_counts),
+            belief_model.with_blank_item(fitted.item_counts),
+        )
+        items = np.where(items < 0, len(fitted.items), items)
+    users, rows = np.unique(rows, return_inverse=True)
+    order = np.argsort(rows, kind="stable")
+    wanted, table = Pairs.of(len(users), rows[order], items[order]), np.empty((len(Forecast._fields), len(order)))
+
+    def job(first: int) -> None:
+        block = np.arange(first, min(first + USERS_PER_BLOCK, len(users)))
+        own, pairs = people.take(users[block], [""] * len(block)), wanted.take(block)
+        tastes = rating_model.tastes(own)
+        rating = np.clip(rating_model.mean(own, tastes, pairs).astype(float), scale.low, scale.high)
+        belief = np.clip(
+            belief_model.beliefs(own, pairs, fitted.influence.trust).mean.astype(float), scale.low, scale.high
+        )
+        sd, places = rating_model.sd(tastes, pairs), order[wanted.starts[first] : wanted.starts[block[-1] + 1]]
+        table[:, places] = rating, *interval(fitted, rating, sd), belief, sd
+
+    firsts = range(0, len(users), USERS_PER_BLOCK)
+    list(map(job, firsts) if len(firsts) < 2 else map_on_threads(job, firsts, threads))
+    return Forecast(*table)
+
+
+def predict(fitted: Fitted, pairs: pl.DataFrame, threads: int | None = None) -> pl.DataFrame:
+    """`pairs` of ids as text, with the columns of `Forecast`."""
+    rows, items = (
+        codes_of(pairs[name], pl.Series(ids, dtype=pl.String)).fill_null(-1).to_numpy()
+        for name, ids in (("user", fitted.users), ("item", fitted.items))
+    )
+    return pairs.with_columns(**forecast(fitted, fitted.everyone, rows, items, threads)._asdict())

@@ -1,0 +1,63 @@
+"""Rows of a log beside what each row's user knew at the time, so that nothing later leaks into a fit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from exante.models.cells import Pairs
+from exante.models.people import Events, People
+from exante.support.arrays import Bools, Floats, Ints
+
+MOST_PAIRS = 400_000
+MOST_EVENTS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Moments:
+    """A moment is one user at one time."""
+
+    users: Ints
+    times: Floats
+    people: People
+    """A row for each moment."""
+    pairs: Pairs
+    table: pl.DataFrame
+    """The log's rows, in the order of `pairs`."""
+
+    def where(self, kept: Bools) -> "Moments":
+        return replace(self, pairs=self.pairs.where(kept), table=self.table.filter(kept))
+
+    def untaken(self) -> "Moments":
+        """Without the items that she had taken already."""
+        kept = np.ones(len(self.pairs), bool)
+        kept[self.pairs.find(self.people.taken)[0]] = False
+        return self.where(kept)
+
+    def value_in(self, events: Events) -> Floats:
+        """For each pair, its value among `events`, which have a row for each moment; NaN where it has none."""
+        values, (here, there) = np.full(len(self.pairs), np.nan), self.pairs.find(events)
+        values[here] = events.values[there]
+        return values
+
+
+def moments_of(
+    everyone: People,
+    table: pl.DataFrame,
+    most: int | None = None,
+    random: np.random.Generator | None = None,
+    by: str = "time",
+) -> Moments:
+    """One moment for each user and value of `by`. With `most`, a random sample that is bounded in every size."""
+    table = table.with_columns(_moment=pl.struct("user", by).rank("dense").cast(pl.Int64) - 1)
+    heads = table.group_by("_moment").agg(pl.first("user", "time"), pl.len()).sort("_moment")
+    if most and random:
+        heads = heads[random.permutation(len(heads))[:most]]
+        events = (everyone.taken.counts + everyone.stated.counts + everyone.shown.counts)[heads["user"].to_numpy()]
+        fitting = (np.cumsum(events) <= MOST_EVENTS) & (np.cumsum(heads["len"].to_numpy()) <= MOST_PAIRS)
+        heads = heads.head(max(int(fitting.sum()), 1)).sort("_moment")
+    table = table.join(heads.select("_moment").with_row_index("_row"), "_moment", maintain_order="left")
+    table = table.sort("_row", maintain_order=True)
+    users, times = heads["user"].to_numpy(), heads["time"].to_numpy()
+    pairs = Pairs.of(len(heads), table["_row"].to_numpy(), table["item"].to_numpy())
+    return Moments(users, times, everyone.before(users, times), pairs, table.drop("_moment", "_row"))

@@ -1,0 +1,159 @@
+"""The rating model: what she will think of an item afterwards, and how sure that is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from exante.models.cells import Cells, Pairs, table_of
+from exante.models.content import Content, bumps, rarest, standardised
+from exante.models.embedding import leading_directions, unit_rows
+from exante.models.gibbs import Factors, sample_factors
+from exante.models.nearby import Nearby, fit_nearby
+from exante.models.people import Events, People
+from exante.models.regression import ridge
+from exante.models.taste import DRIFT, Tastes, learn_tastes
+from exante.support.arrays import Floats, Ints
+
+COVERAGE = 0.9
+AUDIENCE_AXES = 40
+INTERCEPT = 10.0
+"""A large constant feature, so that the prior on coefficients hardly shrinks it."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What only ratings that the factors have not seen can tell. The defaults serve where there are none."""
+
+    nearby: Nearby | None = None
+    own_word: float = 0.25
+    """How far a prediction moves toward her stated belief, since she may know things that the log does not."""
+    reach: float = 1.645
+    """Half the width of the interval, in the model's standard deviations."""
+
+
+@dataclass(frozen=True)
+class RatingModel:
+    """It holds nothing about any one user: her taste is learned from her history on each call."""
+
+    centre: float
+    spread: float
+    design: Floats
+    """A row for each item: quality, factors, traits and 1. Inside the model, ratings are standardised."""
+    design_variances: Floats
+    signatures: Floats
+    """What taking an item says of a user, whatever she thought of it: its audience, then its traits."""
+    audience_axes: int
+    regression: Floats
+    precision: Floats
+    noise: float
+    calibration: Calibration = Calibration()
+
+    def tastes(self, people: People) -> Tastes:
+        rated = people.taken.valued()
+        prior = _user_features(people.taken, self.signatures, self.audience_axes) @ self.regression
+        prior[:, 0] += 1
+        blur = np.zeros_like(prior)
+        blur[:, : self.design_variances.shape[1]] = rated.sums(np.ones((1, len(rated))), self.design_variances)[0]
+        values = (rated.values - self.centre) / self.spread
+        return learn_tastes(rated, values, self.design, prior, self.precision, self.noise, blur, DRIFT)
+
+    def mean(self, people: People, tastes: Tastes, cells: Cells) -> Floats:
+        """Not yet clipped to the scale."""
+        mean = self._from_factors(tastes, cells)
+        if nearby := self.calibration.nearby:
+            rated = people.taken.valued()
+            mean += nearby.learn(rated, rated.values - self._from_factors(tastes, rated), cells)[0]
+        if len(people.stated):
+            flat, (here, said) = mean.reshape(-1), cells.find(people.stated)
+            flat[here] += self.calibration.own_word * (people.stated.values[said] - flat[here])
+        return mean
+
+    def sd(self, tastes: Tastes, pairs: Pairs) -> Floats:
+        """Of her rating: from her noise, from her taste, and from what is unknown of the item."""
+        of_item = pairs.dots(tastes.weights[:, : self.design_variances.shape[1]] ** 2, self.design_variances)
+        return self.spread * np.sqrt(pairs.of_users(tastes.noise) + tastes.variance(self.design, pairs) + of_item)
+
+    def with_blank_item(self, counts: Ints) -> "RatingModel":
+        """With one more item, of which nothing is known: it is as a random one of the least taken."""
+        rare, learned = rarest(counts), self.design_variances.shape[1]
+        variances = self.design_variances[rare].mean(axis=0) + self.design[rare, :learned].var(axis=0)
+        nearby = self.calibration.nearby
+        return replace(
+            self,
+            design=np.vstack([self.design, self.design[rare].mean(axis=0)]),
+            design_variances=np.vstack([self.design_variances, variances]),
+            calibration=replace(self.calibration, nearby=nearby and nearby.with_blank_item()),
+        )
+
+    def _from_factors(self, tastes: Tastes, cells: Cells) -> Floats:
+        weights = self.spread * tastes.weights
+        weights[:, -1] += self.centre
+        return cells.dots(weights, self.design)
+
+
+def fit_rating(
+    taken: Events,
+    content: Content,
+    sweeps: int,
+    random: np.random.Generator,
+    threads: int,
+    start: Factors | None = None,
+    advance: Callable[[float], None] = lambda share: None,
+) -> tuple[RatingModel, Factors]:
+    """The model, and the state of its chain, from which a fit to more ratings can `start`."""
+    rated, n_items = taken.valued(), len(content.topics)
+    centre, spread = centre_and_spread(rated.values)
+    counts, lengths = np.bincount(taken.items, minlength=n_items), taken.counts
+    fame, damping = np.log1p(counts), np.maximum(counts, 1) ** -0.25
+    weights = (lengths[taken.rows] ** -0.5 * damping[taken.items]).astype(np.float32)
+    who_took_what = sparse.csr_array((weights, taken.items, taken.starts), (taken.n_rows, n_items))
+    audiences, strengths = leading_directions(who_took_what, AUDIENCE_AXES, random)
+    traits = table_of(standardised(fame, counts), content.traits)
+    signatures = table_of(audiences * damping[:, None], traits)
+    keenness = np.log1p(lengths)[taken.rows]
+    keenness = np.bincount(taken.items, keenness - keenness.mean(), n_items) / (counts + 1)
+    item_features = table_of(
+        np.full(n_items, INTERCEPT), traits[:, 0], bumps(fame, 6), keenness, content.age, content.eras, content.topics,
+        2 * unit_rows(audiences * strengths),
+    )  # fmt: skip
+    factors = sample_factors(
+        replace(rated, values=(rated.values - centre) / spread), _user_features(taken, signatures, len(strengths)),
+        item_features, traits, sweeps, random, threads, start, advance,
+    )  # fmt: skip
+    model = RatingModel(
+        centre, spread, factors.items, factors.item_variances, signatures, len(strengths), factors.user_regression,
+        factors.user_precision, factors.noise,
+    )  # fmt: skip
+    return model, factors
+
+
+def calibrate(
+    model: RatingModel, people: People, later: Events, content: Content, ends: tuple[float, float]
+) -> Calibration:
+    """From `later` ratings of `people`, which `model` has not seen."""
+    tastes, rated, default = model.tastes(people), people.taken.valued(), Calibration()
+
+    def mean(calibration: Calibration, pairs: Pairs = later) -> Floats:
+        return replace(model, calibration=calibration).mean(people, tastes, pairs)
+
+    plain = Calibration(own_word=0.0)
+    nearby = fit_nearby(content.places, rated, rated.values - mean(plain, rated), later, later.values - mean(plain))
+    deaf, obedient = mean(Calibration(nearby, 0.0)), mean(Calibration(nearby, 1.0))
+    own_word = ridge((obedient - deaf)[:, None], later.values - deaf, [default.own_word], 10 * model.spread**2)
+    found = Calibration(nearby, float(np.clip(own_word[0], 0, 1)))
+    misses = np.abs(later.values - np.clip(mean(found), *ends)) / model.sd(tastes, later)
+    if len(misses) < 20:
+        return found
+    return replace(found, reach=float(np.quantile(misses, COVERAGE * (1 + 1 / len(misses)))))
+
+
+def centre_and_spread(ratings: Floats) -> tuple[float, float]:
+    return float(ratings.mean()), float(ratings.std()) if np.ptp(ratings) else 1.0
+
+
+def _user_features(taken: Events, signatures: Floats, audience_axes: int) -> Floats:
+    sums, lengths = taken.sums(np.ones((1, len(taken))), signatures)[0], taken.counts[:, None]
+    audience, traits = unit_rows(sums[:, :audience_axes]), sums[:, audience_axes:] / (lengths + 2)
+    return table_of(np.full(taken.n_rows, INTERCEPT), np.log1p(lengths) - 3, 2 * audience, 2 * traits)

@@ -1,0 +1,113 @@
+"""A saved model: a zip of NumPy arrays and one JSON description. Loading it runs no code from the file."""
+
+import dataclasses
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from exante.data.log import Scale
+from exante.models.awareness import Awareness
+from exante.models.belief import BeliefModel, Doubt, Public
+from exante.models.choice import ChoiceModel
+from exante.models.fitted import Effect, Fitted, Influence
+from exante.models.logit import Logit
+from exante.models.nearby import Nearby
+from exante.models.options import SetModel
+from exante.models.people import Events, People, Statements
+from exante.models.rating import Calibration, RatingModel
+from exante.models.regression import Estimate
+from exante.models.sequels import Sequels
+from exante.models.trend import Trend
+from exante.support.errors import InputError
+from exante.support.files import atomic_path
+from exante.support.version import __version__
+
+FORMAT, FORMAT_VERSION = "exante model", 1
+DESCRIPTION = "model.json"
+PARTS: dict[str, Any] = {
+    part.__name__: part
+    for part in (
+        *(Fitted, People, Events, Statements, Scale, Estimate, Influence, Effect, Nearby),
+        *(
+            RatingModel,
+            Calibration,
+            BeliefModel,
+            Public,
+            Doubt,
+            ChoiceModel,
+            Awareness,
+            Trend,
+            Sequels,
+            SetModel,
+            Logit,
+        ),
+    )
+}
+"""All that a file may name. Their fields are the format: a change to one needs a new `FORMAT_VERSION`."""
+
+
+def save_fitted(fitted: Fitted, path: str | os.PathLike[str]) -> None:
+    """Replaces an earlier model at `path`, but no other file."""
+    check_model_destination(path)
+    try:
+        with atomic_path(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+            description = {"format": FORMAT, "version": FORMAT_VERSION, "written_by": __version__}
+            text = json.dumps(description | {"model": _stored(fitted, "model", archive)})
+            archive.writestr(zipfile.ZipInfo(DESCRIPTION), text)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def check_model_destination(path: str | os.PathLike[str]) -> None:
+    """Stop if `path` holds something other than a model. Call it before a long fit too."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{path} is a folder; a model is one file, such as {target / 'model.exante'}")
+    if target.exists() and target.stat().st_size:
+        if zipfile.is_zipfile(target):
+            with zipfile.ZipFile(target) as archive:
+                if DESCRIPTION in archive.namelist():
+                    return
+        raise InputError(f"{path} exists and is not a saved model, so it is left alone; choose another name")
+
+
+def load_fitted(path: str | os.PathLike[str]) -> Fitted:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            description = json.loads(archive.read(DESCRIPTION))
+            version = description["version"]
+            if version == FORMAT_VERSION and isinstance(fitted := _restored(description["model"], archive), Fitted):
+                return fitted
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a model saved by exante, or is damaged ({error})") from error
+    raise InputError(
+        f"{path} has model format {version}, and this exante reads format {FORMAT_VERSION}; upgrade exante"
+    )
+
+
+def _stored(value: Any, name: str, archive: zipfile.ZipFile) -> Any:
+    if isinstance(value, np.ndarray):
+        with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+            np.lib.format.write_array(member, value, allow_pickle=False)
+        return {"array": f"{name}.npy"}
+    if type(value).__name__ in PARTS:
+        names = value._fields if isinstance(value, Estimate) else [field.name for field in dataclasses.fields(value)]
+        stored = {field: _stored(getattr(value, field), f"{name}/{field}", archive) for field in names}
+        return {"part": type(value).__name__, "fields": stored}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _restored(stored: Any, archive: zipfile.ZipFile) -> Any:
+    if not isinstance(stored, dict):
+        return stored
+    if "array" in stored:
+        with archive.open(stored["array"]) as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+    return PARTS[stored["part"]](**{name: _restored(value, archive) for name, value in stored["fields"].items()})
