@@ -156,7 +156,7 @@ def _table(
 
 
 def _figures(outlook: Outlook, rows: Ints, items: Ints) -> dict[str, Floats]:
-    chance = anyway(outlook.chance[rows, items].astype(float), outlook.policy.horizon)
+    chance = anyway(outlook.chance[rows, items].astype(float), outlook.horizon[rows, 0])
     if not (outlook.ratings and outlook.fitted.scale):
         return dict.fromkeys(("rating", "belief", "gain"), np.full(chance.shape, np.nan)) | {"anyway": chance}
     prospect, scale = outlook.ratings.at(rows, items), outlook.fitted.scale

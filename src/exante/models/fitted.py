@@ -21,7 +21,7 @@ from exante.models.regression import Estimate
 from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError
 
-CREDIBLE_COUNT = 4.0
+CREDIBLE_COUNT = 3.0
 
 Rating = tuple[str, str, float | None, float | None]
 """User, item, rating and time. A rating of None is a choice that she has not rated."""
@@ -66,8 +66,6 @@ class Fitted:
     unidentified: str
     """Why `risk_aversion` is None."""
     influence: Influence
-    horizon: int
-    """The default number of choices within which an item counts as taken anyway."""
     account: list[str]
 
     @property
@@ -109,7 +107,15 @@ class Fitted:
     @cached_property
     def credibility(self) -> Floats:
         """From near 0 for an item that nobody has taken to 1. Its few raters chose it themselves, and she did not."""
-        return (1 - np.exp(-(self.item_counts + 0.5) / CREDIBLE_COUNT)).astype(np.float32)
+        return (1 - np.exp(-(((self.item_counts + 1) / CREDIBLE_COUNT) ** 2))).astype(np.float32)
+
+    def horizons(self, people: People) -> Floats:
+        """The choices that each user is taken to have ahead of her: the more she has made, the more she will."""
+        return np.minimum(self._usual_history + 2.0 * people.taken.counts, max(len(self.items) / 5, 1))
+
+    @cached_property
+    def _usual_history(self) -> float:
+        return float(np.clip(len(self.everyone.taken) / np.count_nonzero(self.everyone.taken.counts), 10, 150))
 
     def people_at(self, codes: Ints) -> People:
         return self.everyone[np.asarray(codes)]

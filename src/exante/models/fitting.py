@@ -28,7 +28,6 @@ from exante.support.progress import progress_bar
 from exante.support.threads import map_on_threads, thread_count
 
 REHEARSING_USERS = 2_000
-HORIZONS = (10, 150)
 
 
 @dataclass(frozen=True)
@@ -97,12 +96,16 @@ def _fit_rating(
 ) -> RatingModel:  # fmt: skip
     sweeps, later = sweeps_for(everyone.taken.valued()), rehearsal.hidden.valued()
     if not (len(later) and len(rehearsal.known.valued())):
-        return fit_rating(everyone.taken, content, sweeps, random, threads, None, lambda share: advance(0.7 * share))[0]
+        return fit_rating(
+            everyone.taken, content, scale, sweeps, random, threads, None, lambda share: advance(0.7 * share)
+        )[0]
     trial, chain = fit_rating(
-        rehearsal.known, content, sweeps // 2, random, threads, None, lambda share: advance(0.25 * share)
+        rehearsal.known, content, scale, sweeps // 2, random, threads, None, lambda share: advance(0.25 * share)
     )
-    calibration = calibrate(trial, rehearsal.people, later, content, (scale.low, scale.high))
-    model, _ = fit_rating(everyone.taken, content, sweeps, random, threads, chain, lambda share: advance(0.45 * share))
+    calibration = calibrate(trial, rehearsal.people, later, content)
+    model, _ = fit_rating(
+        everyone.taken, content, scale, sweeps, random, threads, chain, lambda share: advance(0.45 * share)
+    )
     return replace(model, calibration=calibration)
 
 
@@ -145,9 +148,8 @@ def _fit_conduct(
         fit_sets(everyone, choices, Option(awareness, belief, trust, weight_on_risk), random) if len(choices) else None
     )
     advance(0.1)
-    horizon = min(np.clip(len(taken) / np.count_nonzero(taken.counts), *HORIZONS), max(log.n_items / 10, 1))
     return Fitted(
         log.items["item"].to_list(), log.items["title"].to_list(), everyone, scale, None, belief,
         ChoiceModel(awareness, logit.coefficients, per_rating), sets, risk_aversion, unidentified, Influence(),
-        round(horizon), list(log.account),
+        list(log.account),
     )  # fmt: skip

@@ -55,15 +55,13 @@ class Policy:
             raise InputError(f"the prices on crowding and narrowness apply to the ranking by gain, not by {by}")
         trust = fitted.influence.trust if self.trust is None else self.trust
         attention = self.attention or fitted.influence.attention
-        return Settled(
-            by, float(self.horizon or fitted.horizon), self.crowding, self.narrowness, float(trust), float(attention)
-        )
+        return Settled(by, self.horizon, self.crowding, self.narrowness, float(trust), float(attention))
 
 
 @dataclass(frozen=True)
 class Settled:
     by: str
-    horizon: float
+    horizon: float | None
     crowding: float
     narrowness: float
     trust: float
@@ -80,6 +78,7 @@ class Prospect:
     """That it is her next unaided choice."""
     heed: Floats
     """How much of her attention a recommendation of it gets."""
+    horizon: Floats
     unaided_rating: Floats
     unaided_worth: Floats
     """The certainty equivalent of her unaided choice."""
@@ -100,7 +99,7 @@ class Appraiser:
         return self.policy.attention * prospect.heed / (1 + np.exp(np.minimum(against, 60)))
 
     def gain(self, prospect: Prospect) -> Floats:
-        overlooked = 1 - anyway(prospect.chance, self.policy.horizon)
+        overlooked = 1 - anyway(prospect.chance, prospect.horizon)
         return self.take_up(prospect) * overlooked * (prospect.rating - prospect.unaided_rating)
 
 
@@ -118,14 +117,15 @@ class Ratings:
     """The part of an outlook that needs ratings."""
 
     tastes: Tastes
-    unclipped: Floats
     prospect: Prospect
     appraiser: Appraiser
 
     def at(self, rows: Ints, items: Ints) -> Prospect:
         whole = self.prospect
         beliefs = Beliefs(whole.beliefs.mean[rows, items], whole.beliefs.variance[rows, items])
-        of_users = (column[rows, 0] for column in (whole.unaided_rating, whole.unaided_worth, whole.whim))
+        of_users = (
+            column[rows, 0] for column in (whole.horizon, whole.unaided_rating, whole.unaided_worth, whole.whim)
+        )
         return Prospect(
             whole.rating[rows, items], beliefs, whole.chance[rows, items], whole.heed[rows, items], *of_users
         )
@@ -140,6 +140,8 @@ class Outlook:
     policy: Settled
     logits: Floats
     chance: Floats
+    horizon: Floats
+    """One row for each user."""
     ratings: Ratings | None
 
 
@@ -165,17 +167,18 @@ def outlook_of(fitted: Fitted, people: People, policy: Settled, at: float | Floa
     logits = choice_logits(fitted, people, at, beliefs)
     chance = np.exp(logits)
     chance /= np.maximum(chance.sum(axis=1, keepdims=True), 1)
-    if not (beliefs and fitted.belief and fitted.rating and fitted.scale):
-        return Outlook(fitted, people, policy, logits, chance, None)
+    horizons = fitted.horizons(people) if policy.horizon is None else np.full(len(people), policy.horizon)
+    horizon = horizons.astype(np.float32)[:, None]
+    if not (beliefs and fitted.belief and fitted.rating):
+        return Outlook(fitted, people, policy, logits, chance, horizon, None)
     tastes = fitted.rating.tastes(people)
-    unclipped = fitted.rating.mean(people, tastes, everything)
-    rating, worth = unclipped.clip(fitted.scale.low, fitted.scale.high), worth_of(beliefs, fitted.weight_on_risk)
+    rating, worth = fitted.rating.mean(people, tastes, everything), worth_of(beliefs, fitted.weight_on_risk)
     unaided_rating, unaided_worth = (np.vecdot(chance, values)[:, None] for values in (rating, worth))
     private = 2 * fitted.belief.private_variance * fitted.belief.public.spread**2
     whim = LOGISTIC_PER_NORMAL * np.sqrt(np.vecdot(chance, (worth - unaided_worth) ** 2)[:, None] + private + 1e-12)
-    prospect = Prospect(rating, beliefs, chance, _heed(fitted, people), unaided_rating, unaided_worth, whim)
-    ratings = Ratings(tastes, unclipped, prospect, Appraiser(fitted.belief, fitted.weight_on_risk, policy))
-    return Outlook(fitted, people, policy, logits, chance, ratings)
+    prospect = Prospect(rating, beliefs, chance, _heed(fitted, people), horizon, unaided_rating, unaided_worth, whim)
+    ratings = Ratings(tastes, prospect, Appraiser(fitted.belief, fitted.weight_on_risk, policy))
+    return Outlook(fitted, people, policy, logits, chance, horizon, ratings)
 
 
 def _heed(fitted: Fitted, people: People) -> Floats:

@@ -66,7 +66,7 @@ def scores_by(outlook: Outlook, by: str) -> Floats:
     if by == "choice":
         return outlook.logits
     ratings, taken, policy = needs_ratings(outlook), outlook.people.taken, outlook.policy
-    scores = ratings.unclipped.copy() if by == "rating" else ratings.appraiser.gain(ratings.prospect)
+    scores = ratings.prospect.rating.copy() if by == "rating" else ratings.appraiser.gain(ratings.prospect)
     if by == "gain" and policy.narrowness:
         vectors = outlook.fitted.item_vectors
         centres = taken.sums(1 / taken.counts[None, taken.rows], vectors)[0]
@@ -103,11 +103,9 @@ def recommender(fitted: Fitted, policy: Policy, n: int) -> Callable[[Outlook], P
 def overrated(outlook: Outlook, n: int) -> Picks:
     """Items that she is likely to take and expects too much of, by expected disappointment."""
     ratings = needs_ratings(outlook)
-    rows, items = np.divmod(
-        np.flatnonzero(outlook.chance > LIKELY / 2 / outlook.policy.horizon), outlook.chance.shape[1]
-    )
+    rows, items = np.divmod(np.flatnonzero(outlook.chance > LIKELY / 2 / outlook.horizon), outlook.chance.shape[1])
     likely = ratings.at(rows, items)
-    gap, chance = likely.beliefs.mean - likely.rating, anyway(likely.chance, outlook.policy.horizon)
+    gap, chance = likely.beliefs.mean - likely.rating, anyway(likely.chance, likely.horizon)
     warned = (chance >= LIKELY) & (gap >= OVERRATED * ratings.appraiser.belief.public.spread)
     scores = np.full_like(outlook.chance, -np.inf)
     scores[rows[warned], items[warned]] = (gap * chance)[warned]

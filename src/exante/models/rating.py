@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from exante.data.log import Scale
 from exante.models.cells import Cells, Pairs, table_of
 from exante.models.content import Content, bumps, rarest, standardised
 from exante.models.embedding import leading_directions, unit_rows
@@ -15,6 +16,7 @@ from exante.models.people import Events, People
 from exante.models.regression import ridge
 from exante.models.taste import DRIFT, Tastes, learn_tastes
 from exante.support.arrays import Floats, Ints
+from exante.support.jit import kernel
 
 COVERAGE = 0.9
 AUDIENCE_AXES = 40
@@ -29,6 +31,8 @@ class Calibration:
     nearby: Nearby | None = None
     own_word: float = 0.25
     """How far a prediction moves toward her stated belief, since she may know things that the log does not."""
+    softness: float = 0.3
+    """Predictions begin to bend this many standard deviations from each end of the scale, and never pass it."""
     reach: float = 1.645
     """Half the width of the interval, in the model's standard deviations."""
 
@@ -37,6 +41,7 @@ class Calibration:
 class RatingModel:
     """It holds nothing about any one user: her taste is learned from her history on each call."""
 
+    scale: Scale
     centre: float
     spread: float
     design: Floats
@@ -60,7 +65,6 @@ class RatingModel:
         return learn_tastes(rated, values, self.design, prior, self.precision, self.noise, blur, DRIFT)
 
     def mean(self, people: People, tastes: Tastes, cells: Cells) -> Floats:
-        """Not yet clipped to the scale."""
         mean = self._from_factors(tastes, cells)
         if nearby := self.calibration.nearby:
             rated = people.taken.valued()
@@ -68,6 +72,8 @@ class RatingModel:
         if len(people.stated):
             flat, (here, said) = mean.reshape(-1), cells.find(people.stated)
             flat[here] += self.calibration.own_word * (people.stated.values[said] - flat[here])
+        low, high = self.scale.low, self.scale.high
+        _bend(mean.reshape(-1), low, high, min(self.calibration.softness * self.spread, (high - low) / 2))
         return mean
 
     def sd(self, tastes: Tastes, pairs: Pairs) -> Floats:
@@ -96,6 +102,7 @@ class RatingModel:
 def fit_rating(
     taken: Events,
     content: Content,
+    scale: Scale,
     sweeps: int,
     random: np.random.Generator,
     threads: int,
@@ -123,29 +130,29 @@ def fit_rating(
         item_features, traits, sweeps, random, threads, start, advance,
     )  # fmt: skip
     model = RatingModel(
-        centre, spread, factors.items, factors.item_variances, signatures, len(strengths), factors.user_regression,
-        factors.user_precision, factors.noise,
+        scale, centre, spread, factors.items, factors.item_variances, signatures, len(strengths),
+        factors.user_regression, factors.user_precision, factors.noise,
     )  # fmt: skip
     return model, factors
 
 
-def calibrate(
-    model: RatingModel, people: People, later: Events, content: Content, ends: tuple[float, float]
-) -> Calibration:
+def calibrate(model: RatingModel, people: People, later: Events, content: Content) -> Calibration:
     """From `later` ratings of `people`, which `model` has not seen."""
     tastes, rated, default = model.tastes(people), people.taken.valued(), Calibration()
 
     def mean(calibration: Calibration, pairs: Pairs = later) -> Floats:
         return replace(model, calibration=calibration).mean(people, tastes, pairs)
 
-    plain = Calibration(own_word=0.0)
+    plain = Calibration(own_word=0.0, softness=0.0)
     nearby = fit_nearby(content.places, rated, rated.values - mean(plain, rated), later, later.values - mean(plain))
     deaf, obedient = mean(Calibration(nearby, 0.0)), mean(Calibration(nearby, 1.0))
     own_word = ridge((obedient - deaf)[:, None], later.values - deaf, [default.own_word], 10 * model.spread**2)
     found = Calibration(nearby, float(np.clip(own_word[0], 0, 1)))
-    misses = np.abs(later.values - np.clip(mean(found), *ends)) / model.sd(tastes, later)
-    if len(misses) < 20:
+    if len(later) < 20:
         return found
+    softer = (replace(found, softness=softness) for softness in (0.1, 0.4, 0.7, 1.0))
+    found = min(softer, key=lambda calibration: float(np.sum((later.values - mean(calibration)) ** 2)))
+    misses = np.abs(later.values - mean(found)) / model.sd(tastes, later)
     return replace(found, reach=float(np.quantile(misses, COVERAGE * (1 + 1 / len(misses)))))
 
 
@@ -157,3 +164,13 @@ def _user_features(taken: Events, signatures: Floats, audience_axes: int) -> Flo
     sums, lengths = taken.sums(np.ones((1, len(taken))), signatures)[0], taken.counts[:, None]
     audience, traits = unit_rows(sums[:, :audience_axes]), sums[:, audience_axes:] / (lengths + 2)
     return table_of(np.full(taken.n_rows, INTERCEPT), np.log1p(lengths) - 3, 2 * audience, 2 * traits)
+
+
+@kernel
+def _bend(values: Floats, low: float, high: float, width: float) -> None:
+    """Within `width` of an end, flatten toward it. Unlike clipping, this keeps the order of the best items."""
+    bottom, top, per_width = np.float32(low + width), np.float32(high - width), np.float32(1 / (width + 1e-9))
+    for at in range(len(values)):
+        inside = min(max(values[at], bottom), top)
+        excess = values[at] - inside
+        values[at] = inside + excess / np.sqrt(np.float32(1) + (excess * per_width) ** 2)

@@ -30,7 +30,7 @@ class Sequels:
     """For each companion, its `WIDE` and `NEAR` share of all that is taken around the item."""
 
     def spread(self, taken: Pairs, recent: Floats, even: Floats) -> Floats:
-        """Users by items, thrice: wide shares summed with `recent` weights, with `even` ones, then near with `recent`."""
+        """Users by items, thrice: wide shares summed by `recent` weights, by `even` ones, then near by `recent`."""
         sums = np.zeros((3, taken.n_rows, len(self.starts) - 1), np.float32)
         _spread(taken.rows, taken.items, recent, even, self.starts, self.companions, self.shares, sums)
         return sums

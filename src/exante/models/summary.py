@@ -33,7 +33,7 @@ def summary(fitted: Fitted) -> list[str]:
     if fitted.rating:
         trust = f"trust {influence.trust:.2f} ({'estimated' if influence.on_beliefs else 'assumed'})"
         attention = f"attention {influence.attention:.3g} ({'estimated' if influence.on_choices else 'assumed'})"
-        lines.append(f"Gains are model-based, with {trust}, {attention} and a horizon of {fitted.horizon} choices.")
+        lines.append(f"Gains are model-based, with {trust} and {attention}.")
     return lines
 
 
