@@ -2,8 +2,8 @@
 
     rating = user vector . item vector + her drifting level + noise
 
-The prior mean of each vector is a regression on what is known of its owner, and every variance is sampled too, so
-there is nothing to tune. Each user has a noise variance of her own.
+The prior mean of each vector is a regression on what is known of its owner, and the variances are sampled too, so
+there is little to tune. Each user has a noise variance of her own.
 """
 
 from collections.abc import Callable
@@ -92,7 +92,9 @@ class _Side:
             certainty
         )
         left = squares + (regression * (self.squares * regression - 2 * products)).sum(axis=0)
-        self.precision = _draw_precision(self.active.sum(), np.maximum(left, 0), 1e-2, random)
+        precision = _draw_precision(self.active.sum(), np.maximum(left, 0), 1e-2, random)
+        # Left free, the spread of the weight on quality grows to explain away a few harsh ratings.
+        self.precision = np.where(self.centre == 0, precision, self.precision)
         self.shrinkage = _draw_precision(len(regression), (regression**2).sum(axis=0), 1e-3, random)
         self.regression = regression.astype(np.float32)
 
