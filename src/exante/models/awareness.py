@@ -5,20 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from exante.models.cells import Everything, Pairs, table_of
+from exante.models.companions import companions_of, embedding_of
 from exante.models.content import Content
+from exante.models.ease import Ease, ease_of
 from exante.models.embedding import unit_rows
+from exante.models.links import Links
 from exante.models.people import Events
-from exante.models.sequels import Sequels, sequels_of
 from exante.models.trend import Trend, trend_of
 from exante.support.arrays import Floats, Ints
 
-SEQUEL_AXES = 56
-SEQUEL_GAIN = 2000.0
-"""Shares enter as log(1 + gain * share), so that one strong link does not swamp the rest."""
-N_FAME, N_TREND, N_SEQUELS, N_BLOCKS, N_PROFILES = 2, 4, 3, 3, 3
+COMPANION_AXES = 56
+COMPANION_GAIN, NAMESAKE_GAIN, EASE_GAIN = 2000.0, 3.0, 1000.0
+"""Links enter as log(1 + gain * strength), so that one strong link does not swamp the rest."""
+N_FAME, N_TREND, N_LINKED, N_BLOCKS, N_PROFILES = 2, 4, 5, 3, 3
 N_COMMON = N_FAME + N_TREND
-N_FEATURES = N_COMMON + N_SEQUELS + N_BLOCKS * N_PROFILES
-OWN_CONTENT = N_COMMON + N_SEQUELS + np.arange(N_PROFILES, N_BLOCKS * N_PROFILES)
+N_FEATURES = N_COMMON + N_LINKED + N_BLOCKS * N_PROFILES
+OWN_CONTENT = N_COMMON + N_LINKED + np.arange(N_PROFILES, N_BLOCKS * N_PROFILES)
 """The features that compare content with her own history, and so owe nothing to other people's choices."""
 
 
@@ -26,7 +28,10 @@ OWN_CONTENT = N_COMMON + N_SEQUELS + np.arange(N_PROFILES, N_BLOCKS * N_PROFILES
 class Awareness:
     counts: Ints
     trend: Trend
-    sequels: Sequels
+    wide: Links
+    near: Links
+    namesakes: Links
+    ease: Ease
     likeness: Floats
     """Three blocks of unit rows side by side: by companions, by topic, by era."""
     block_widths: Ints
@@ -36,8 +41,8 @@ class Awareness:
         periods = self.trend.rows_at(times)
         columns = [pairs.of_items(fame) for fame in self._fame()]
         columns += [pairs.of_table(table, periods) for table in self.trend.tables]
-        companions, profiles = self._of_history(taken)
-        columns += list(companions[:, pairs.rows, pairs.items])
+        linked, profiles = self._of_history(taken)
+        columns += list(linked[:, pairs.rows, pairs.items])
         blocks = np.arange(N_BLOCKS).repeat(self.block_widths)
         columns += [pairs.dots(own * (blocks == block), self.likeness) for block in range(N_BLOCKS) for own in profiles]
         return table_of(*columns)
@@ -48,13 +53,13 @@ class Awareness:
         return np.asarray(sum(coefficient * term for coefficient, term in terms))
 
     def scores(self, taken: Events, times: Floats, coefficients: Floats, common: Floats) -> Floats:
-        companions, profiles = self._of_history(taken)
-        of_companions, of_profiles = np.split(coefficients[N_COMMON:N_FEATURES].astype(np.float32), [N_SEQUELS])
+        linked, profiles = self._of_history(taken)
+        of_linked, of_profiles = np.split(coefficients[N_COMMON:N_FEATURES].astype(np.float32), [N_LINKED])
         by_column = of_profiles.reshape(N_BLOCKS, N_PROFILES).repeat(self.block_widths, axis=0)
         everything = Everything(taken.n_rows, len(self.counts))
         scores = everything.dots(np.einsum("kuc,ck->uc", profiles, by_column), self.likeness)
         scores += everything.of_table(common, self.trend.rows_at(times))
-        scores += (of_companions @ companions.reshape(N_SEQUELS, -1)).reshape(scores.shape)
+        scores += (of_linked @ linked.reshape(N_LINKED, -1)).reshape(scores.shape)
         return scores
 
     def _fame(self) -> list[Floats]:
@@ -62,13 +67,19 @@ class Awareness:
         return [fame, fame**2 / 5]
 
     def _of_history(self, taken: Events) -> tuple[Floats, Floats]:
-        """Companions of her items, and profiles of her last few items, of all, and of those that she liked."""
+        """How her items link to each item, and the profiles of her last few items, of all, and of those she liked."""
         back = taken.steps_back()
-        weights = np.stack([np.exp(-back / 3), np.ones(len(taken)), _liking(taken) / (10 + back), 1 / (2 + back)])
-        weights = np.array([own / taken.totals(own)[taken.rows] for own in weights], np.float32)
-        companions = self.sequels.spread(taken, SEQUEL_GAIN * weights[3], SEQUEL_GAIN * weights[1])
-        companions += 1
-        return np.log(companions, out=companions), taken.sums(weights[:N_PROFILES], self.likeness)
+        weights = np.exp(-back / 3), np.ones(len(taken)), _liking(taken) / (10 + back), 1 / (2 + back)
+        last, even, liked, recent = (own / taken.totals(own)[taken.rows] for own in weights)
+        linked = np.ones((N_LINKED, taken.n_rows, len(self.counts)), np.float32)
+        self.wide.spread(taken, COMPANION_GAIN * recent, linked[0])
+        self.wide.spread(taken, COMPANION_GAIN * even, linked[1])
+        self.near.spread(taken, COMPANION_GAIN * recent, linked[2])
+        self.namesakes.spread(taken, np.full(len(taken), NAMESAKE_GAIN), linked[3])
+        np.log(linked[:4], out=linked[:4])
+        linked[4] = 0
+        linked[4][:, self.ease.items] = np.arcsinh(self.ease.scores(taken, EASE_GAIN * liked))
+        return linked, taken.sums(np.stack([last, even, liked]), self.likeness)
 
 
 def _liking(taken: Events) -> Floats:
@@ -83,7 +94,9 @@ def _liking(taken: Events) -> Floats:
 def awareness_of(taken: Events, content: Content, random: np.random.Generator, threads: int) -> Awareness:
     n_items = len(content.topics)
     counts = np.bincount(taken.items, minlength=n_items)
-    sequels = sequels_of(taken, n_items, random, threads)
-    blocks = [sequels.embedding(counts, SEQUEL_AXES, random), unit_rows(content.topics), unit_rows(content.eras)]
-    widths = np.array([block.shape[1] for block in blocks])
-    return Awareness(counts, trend_of(taken, n_items), sequels, table_of(*blocks), widths)
+    wide, near = companions_of(taken, n_items, random, threads)
+    blocks = [embedding_of(wide, counts, COMPANION_AXES, random), unit_rows(content.topics), unit_rows(content.eras)]
+    return Awareness(
+        counts, trend_of(taken, n_items), Links.of(wide, weakest=0), Links.of(near, weakest=1 / COMPANION_GAIN),
+        content.namesakes, ease_of(taken, counts), table_of(*blocks), np.array([block.shape[1] for block in blocks]),
+    )  # fmt: skip

@@ -16,7 +16,7 @@ NEXT_CHOICES = 10
 """The model is fitted to predict this many of her choices after the cut."""
 SAMPLED_OPTIONS = 300_000
 USERS_PER_BLOCK = 128
-DEFAULT = np.array([0.7, 0, 0.05, 0.2, 0, 0, 0.3, 0, 0.2, *[0.5, 0.3, 0.3], *[0.4, 0.4, 0.4], *[0.2, 0.2, 0.2], 0.2])
+DEFAULT = np.r_[[0.7, 0], [0.05, 0.2, 0, 0], [0.3, 0, 0.2, 0.4, 0.2], [0.5, 0.3, 0.3], [0.4] * 3, [0.2] * 3, 0.2]
 """Coefficients for a log too short to fit its own. The last weighs her certainty equivalent."""
 TASTE_GAIN_SD = 0.25
 """How far from rational her learning is thought to be, before her choices are heard."""

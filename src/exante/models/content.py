@@ -8,12 +8,15 @@ from scipy import sparse
 
 from exante.data.log import Log
 from exante.models.embedding import principal_axes
+from exante.models.links import Links
 from exante.support.arrays import Bools, Floats, Ints
 
 COMMONEST_LABELS = 500
 GENRE_AXES, TAG_AXES, FEATURE_AXES = 20, 6, 8
 MAIN_TOPICS = 8
 ERAS = 12
+RARE_WORD = 40
+"""In fewer titles than this."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Content:
     """Smooth indicators of age."""
     places: Floats | None
     """The numeric features as coordinates; NaN for an item that has none."""
+    namesakes: Links
+    """Between titles that share rare words, as a film and its sequel do."""
 
     @property
     def traits(self) -> Floats:
@@ -45,13 +50,13 @@ def content_of(log: Log, counts: Ints) -> Content:
         blocks.append(np.nan_to_num(places) / np.sqrt(log.features.shape[1]) / 2)  # type: ignore[union-attr]
     topics = np.column_stack(blocks)
     topics = topics[:, np.argsort(-(weights @ topics**2))]
-    years = log.items["year"]
+    years, namesakes = log.items["year"], _namesakes(log.items["title"])
     if years.drop_nulls().n_unique() < 2:
-        return Content(topics, np.empty((log.n_items, 0)), np.empty((log.n_items, 0)), places)
+        return Content(topics, np.empty((log.n_items, 0)), np.empty((log.n_items, 0)), places, namesakes)
     known = years.fill_null(years.median()).to_numpy().astype(float)
     newest = np.quantile(known, 0.999)  # one mistyped year must not age all the others
     age = np.log1p(np.clip(newest - known, 0, 150))
-    return Content(topics, standardised(age, weights)[:, None], bumps(age, ERAS), places)
+    return Content(topics, standardised(age, weights)[:, None], bumps(age, ERAS), places, namesakes)
 
 
 def standardised(values: Floats, weights: Floats | Ints) -> Floats:
@@ -82,6 +87,19 @@ def _label_axes(labels: pl.Series, weights: Floats, most: int, damping: float) -
     mean = has.T @ weights
     axes = principal_axes((has.T @ (has * weights[:, None])).toarray() - np.outer(mean, mean), most)[1]
     return has @ axes - mean @ axes
+
+
+def _namesakes(titles: pl.Series) -> Links:
+    """The squared cosine of titles' rare words, weighted by their rarity. What stands in brackets is no part of one."""
+    words = titles.str.replace(r"\(.*", "").str.to_lowercase().str.extract_all(r"\p{L}{3,}").list.unique()
+    pairs = words.to_frame("word").with_row_index("item").explode("word").drop_nulls()
+    pairs = pairs.with_columns(titles=pl.len().over("word"), code=pl.col("word").rank("dense"))
+    pairs = pairs.filter(pl.col("titles") < RARE_WORD).sort("item", "code")
+    items, rarity = pairs["item"].to_numpy(), np.log((len(titles) + 1) / pairs["titles"].to_numpy())
+    rarity /= np.sqrt(np.bincount(items, rarity**2))[items]
+    codes = pairs["code"].to_numpy()
+    has = sparse.csr_array((rarity, (items, codes)), (len(titles), codes.max(initial=0) + 1))
+    return Links.of((has @ has.T).power(2) - sparse.eye_array(len(titles), format="csr"), weakest=0.01)
 
 
 def _places(features: Floats) -> Floats | None:

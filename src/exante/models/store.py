@@ -14,14 +14,15 @@ from exante.data.log import Scale
 from exante.models.awareness import Awareness
 from exante.models.belief import BeliefModel, Doubt, Public
 from exante.models.choice import ChoiceModel
+from exante.models.ease import Ease
 from exante.models.fitted import Effect, Fitted, Influence
+from exante.models.links import Links
 from exante.models.logit import Logit
 from exante.models.nearby import Nearby
 from exante.models.options import SetModel
 from exante.models.people import Events, People, Statements
 from exante.models.rating import Calibration, RatingModel
 from exante.models.regression import Estimate
-from exante.models.sequels import Sequels
 from exante.models.trend import Trend
 from exante.support.errors import InputError
 from exante.support.files import atomic_path
@@ -42,7 +43,8 @@ PARTS: dict[str, Any] = {
             ChoiceModel,
             Awareness,
             Trend,
-            Sequels,
+            Links,
+            Ease,
             SetModel,
             Logit,
         ),

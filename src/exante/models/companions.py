@@ -1,14 +1,12 @@
 """What tends to be taken around the same point of a user's history: for each item, its strongest companions."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 
 from exante.models.cells import Pairs
 from exante.models.embedding import leading_directions, unit_rows
 from exante.support.arrays import Floats, Ints
-from exante.support.jit import kernel
+from exante.support.jit import lean_kernel
 from exante.support.threads import map_on_threads
 
 COMPANIONS = 160
@@ -22,29 +20,17 @@ PRIOR_TAKERS = 3.0
 ITEMS_PER_JOB = 1024
 
 
-@dataclass(frozen=True)
-class Sequels:
-    starts: Ints
-    companions: Ints
-    shares: Floats
-    """For each companion, its `WIDE` and `NEAR` share of all that is taken around the item."""
-
-    def spread(self, taken: Pairs, recent: Floats, even: Floats) -> Floats:
-        """Users by items, thrice: wide shares summed by `recent` weights, by `even` ones, then near by `recent`."""
-        sums = np.zeros((3, taken.n_rows, len(self.starts) - 1), np.float32)
-        _spread(taken.rows, taken.items, recent, even, self.starts, self.companions, self.shares, sums)
-        return sums
-
-    def embedding(self, counts: Ints, rank: int, random: np.random.Generator) -> Floats:
-        """Unit rows that lie close where items have the same companions."""
-        root = np.sqrt(counts + 1, dtype=np.float32)
-        balanced = self.shares[:, WIDE] * root.repeat(np.diff(self.starts)) / root[self.companions]
-        matrix = sparse.csr_array((balanced, self.companions, self.starts), (len(counts), len(counts)))
-        directions, strengths = leading_directions(matrix, rank, random)
-        return unit_rows(directions * strengths)
+def embedding_of(wide: sparse.csr_array, counts: Ints, rank: int, random: np.random.Generator) -> Floats:
+    """Unit rows that lie close where items have the same companions."""
+    root = np.sqrt(counts + 1, dtype=np.float32)
+    balanced = wide.data * root.repeat(np.diff(wide.indptr)) / root[wide.indices]
+    matrix = sparse.csr_array((balanced, wide.indices, wide.indptr), wide.shape)
+    directions, strengths = leading_directions(matrix, rank, random)
+    return unit_rows(directions * strengths)
 
 
-def sequels_of(taken: Pairs, n_items: int, random: np.random.Generator, threads: int) -> Sequels:
+def companions_of(taken: Pairs, n_items: int, random: np.random.Generator, threads: int) -> list[sparse.csr_array]:
+    """Each companion's `WIDE` and `NEAR` share of all that is taken around the item."""
     positions = np.argsort(taken.items, kind="stable")
     by_item = np.searchsorted(taken.items[positions], np.arange(n_items + 1))
     lags = np.arange(-WINDOW, WINDOW + 1)[:, None]
@@ -62,7 +48,7 @@ def sequels_of(taken: Pairs, n_items: int, random: np.random.Generator, threads:
         )
         _gather(
             starts, positions, taken.starts, taken.rows, taken.items, weights, prior, luck,
-            np.zeros((n_items, 2), np.float32), np.empty(n_items, np.int32), np.empty(n_items, np.float32), sizes,
+            np.zeros((n_items, 2), np.float32), np.empty(n_items + 1, np.int32), np.empty(n_items, np.float32), sizes,
             companions, shares,
         )  # fmt: skip
         return sizes, companions[: sizes.sum()], shares[: sizes.sum()]
@@ -70,10 +56,11 @@ def sequels_of(taken: Pairs, n_items: int, random: np.random.Generator, threads:
     sizes, companions, shares = map(
         np.concatenate, zip(*map_on_threads(job, range(0, n_items, ITEMS_PER_JOB), threads), strict=True)
     )
-    return Sequels(np.r_[0, np.cumsum(sizes)], companions, shares)
+    starts = np.r_[0, np.cumsum(sizes)]
+    return [sparse.csr_array((column.copy(), companions, starts), (n_items, n_items)) for column in shares.T]
 
 
-@kernel
+@lean_kernel
 def _gather(
     item_starts: Ints, positions: Ints, user_starts: Ints, rows: Ints, items: Ints, weights: Floats, prior: Floats,
     luck: Floats, sums: Floats, met: Ints, strengths: Floats, sizes: Ints, companions: Ints, shares: Floats,
@@ -109,16 +96,3 @@ def _gather(
                 written += 1
                 sizes[item] += 1
             sums[other, WIDE] = sums[other, NEAR] = 0
-
-
-@kernel
-def _spread(
-    rows: Ints, items: Ints, recent: Floats, even: Floats, starts: Ints, companions: Ints, shares: Floats, sums: Floats
-) -> None:
-    for event in range(len(items)):
-        row, item, lately, always = rows[event], items[event], recent[event], even[event]
-        for at in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-            other = np.uint64(companions[at])
-            sums[0, row, other] += lately * shares[at, WIDE]
-            sums[1, row, other] += always * shares[at, WIDE]
-            sums[2, row, other] += lately * shares[at, NEAR]
