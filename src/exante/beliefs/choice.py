@@ -1,0 +1,110 @@
+"""How a user chooses: the best certainty equivalent, with ties broken uniformly, or a logit over them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exante.support.arrays import Bools, Floats, Ints
+from exante.support.jit import lean_kernel, step
+from exante.support.lanes import WIDTH, at_least, first_lane, largest, load, padded, whole
+
+TIE = 1e-12
+"""Scores within this many prior standard deviations of the best are tied."""
+
+NOTHING = -1
+"""Stands for an item where there is none, as at the end of a short slate."""
+
+
+def certainty_equivalent(mean: Any, variance: Any, risk_aversion: Any) -> Any:
+    """What an uncertain item is worth to her beforehand. Takes numbers or arrays."""
+    return mean - 0.5 * risk_aversion * variance
+
+
+compiled_certainty_equivalent = step(certainty_equivalent)
+
+
+class Board(NamedTuple):
+    """One user's score for each item, with the peak of each block of lanes, so that finding the best is quick."""
+
+    scores: Floats
+    peaks: Floats
+    tied: Ints
+
+
+def new_board(items: int, *seats: int) -> Board:
+    """A board, or with `seats` a stack of them."""
+    blocks = whole(items) // WIDTH
+    return Board(padded(*seats, items, fill=-np.inf), padded(*seats, blocks, fill=-np.inf), np.empty(items, np.int64))
+
+
+@step
+def best_item(board: Board, tolerance: float, luck: float) -> int:
+    """The best item, or `NOTHING` if all are struck out. `luck`, uniform on [0, 1), picks among ties in item order."""
+    group, peaks = 0, load(board.peaks, 0)
+    best, rival = largest(peaks), -np.inf
+    if len(board.peaks) > WIDTH:
+        for start in range(WIDTH, len(board.peaks), WIDTH):
+            peak = largest(load(board.peaks, start))
+            group, best, rival = (start, peak, best) if peak > best else (group, best, max(rival, peak))
+        peaks = load(board.peaks, group)
+    floor = best - tolerance
+    blocks = at_least(peaks, floor)
+    first = (group + first_lane(blocks)) * WIDTH
+    lanes = at_least(load(board.scores, first), floor)
+    if (blocks & (blocks - 1)) | (lanes & (lanes - 1)) or rival >= floor:
+        return _break_tie(board, floor, luck)
+    return first + first_lane(lanes)
+
+
+@step
+def _break_tie(board: Board, floor: float, luck: float) -> int:
+    if floor == -np.inf:
+        return NOTHING
+    count = 0
+    for start in range(0, len(board.scores), WIDTH):
+        lanes = at_least(load(board.scores, start), floor) if board.peaks[start // WIDTH] >= floor else 0
+        while lanes:
+            board.tied[count] = start + first_lane(lanes)
+            count += 1
+            lanes &= lanes - 1
+    return board.tied[int(luck * count)]
+
+
+@step
+def strike_out(board: Board, item: int) -> None:
+    board.scores[item] = -np.inf
+    board.peaks[item // WIDTH] = largest(load(board.scores, item // WIDTH * WIDTH))
+
+
+@step
+def post(board: Board, scores: Floats, barred: Bools) -> None:
+    """Put a user's scores on the board, less the barred items."""
+    for item in range(len(barred)):
+        board.scores[item] = -np.inf if barred[item] else scores[item]
+    for block in range(len(board.scores) // WIDTH):
+        board.peaks[block] = largest(load(board.scores, block * WIDTH))
+
+
+def best_items(scores: Floats, barred: Bools, luck: Floats, tolerance: float = 0.0) -> Ints:
+    """Each user's best items that are not barred, best first: one for each column of `luck`."""
+    picks = np.empty(luck.shape, np.int32)
+    _best_items(scores, barred, luck, tolerance, new_board(barred.shape[1]), picks)
+    return picks
+
+
+@lean_kernel
+def _best_items(scores: Floats, barred: Bools, luck: Floats, tolerance: float, board: Board, picks: Ints) -> None:
+    for user in range(len(picks)):
+        post(board, scores[user], barred[user])
+        for place in range(picks.shape[1]):
+            picks[user, place] = item = best_item(board, tolerance, luck[user, place])
+            if item != NOTHING:
+                strike_out(board, item)
+
+
+def logit_items(scores: Floats, barred: Bools, luck: Floats, noise: float) -> Ints:
+    """One item for each user, with chances in proportion to exp(score / noise)."""
+    open_scores = np.where(barred, -np.inf, scores[:, : barred.shape[1]])
+    with np.errstate(over="ignore"):
+        odds = np.exp((open_scores - open_scores.max(axis=1, keepdims=True)) / noise).cumsum(axis=1)
+    return (odds > luck[:, None] * odds[:, -1:]).argmax(axis=1).astype(np.int32)

@@ -1,0 +1,126 @@
+"""Gaussian beliefs of a batch of users: what each has seen, and what every solver answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from exante.beliefs.choice import NOTHING, best_items
+from exante.support.arrays import Bools, Floats, Ints
+from exante.support.jit import lean_kernel, step
+from exante.support.lanes import padded
+from exante.world.covariance import Uncertainty
+
+SETTLED = 1e-13
+"""A number whose variance is below this share of a value's prior one was already known, and teaches nothing."""
+
+_CHUNK_VALUES = 2**16
+
+
+class Sign(IntEnum):
+    """What a number is a sign of."""
+
+    COMMON = 0
+    """The common part of an item's value, weight included."""
+    VALUE = 1
+    PREDICTION = 2
+    """Also her value, but a later prediction for the item replaces it."""
+
+
+class Evidence(NamedTuple):
+    """Users x what they have seen, in order. Each row is filled up to its `count`."""
+
+    count: Ints
+    item: Ints
+    sign: Ints
+    number: Floats
+    noise: Floats
+    """A variance."""
+
+
+@step
+def surprise(evidence: Evidence, prior: Floats, user: int, index: int) -> float:
+    """How far a number lies from its prior mean."""
+    expected = 0.0 if evidence.sign[user, index] == Sign.COMMON else prior[user, evidence.item[user, index]]
+    return evidence.number[user, index] - expected
+
+
+class Beliefs(ABC):
+    """Each user's joint belief over the common part and her own. `prior` is users x items, padded to whole lanes."""
+
+    def __init__(self, prior: Floats, uncertainty: Uncertainty) -> None:
+        self.prior, self.uncertainty = prior, uncertainty
+        users = len(prior)
+        self.evidence = Evidence(
+            np.zeros(users, np.int64), *(np.zeros((users, 0), kind) for kind in (np.int32, np.int8, float, float))
+        )
+        self._most_seen = 0
+        self._chunk = min(max(_CHUNK_VALUES // prior.shape[1], 1), users)
+        self._buffer = padded(self._chunk, prior.shape[1])
+        self._neutral = np.zeros(users)
+
+    def observe(self, items: Ints, numbers: Floats, noise: Floats | float = 0.0, sign: Sign = Sign.VALUE) -> None:
+        """Condition on `numbers` about `items`, both users x any count. `NOTHING` among the items is skipped."""
+        self._most_seen += items.shape[1]
+        room = self.evidence.item.shape[1]
+        if self._most_seen > room:
+            self._most_seen = int(self.evidence.count.max()) + items.shape[1]
+        if self._most_seen > room:
+            self._grow(max(2 * self._most_seen, 64) - room)
+        noises = np.empty(items.shape)
+        noises[:] = noise
+        _record(self.evidence, np.ascontiguousarray(items, np.int32), np.ascontiguousarray(numbers), noises, int(sign))
+
+    def scores(self, risk_aversion: Floats | None = None) -> Floats:
+        """Certainty equivalents, or without `risk_aversion` the means: users x items, padded."""
+        out = padded(*self.prior.shape)
+        self._solve(0, self._neutral if risk_aversion is None else risk_aversion, False, out)
+        return out
+
+    def variances(self) -> Floats:
+        return (self.scores() - self.scores(self._neutral + 2)).clip(0)
+
+    def common_means(self) -> Floats:
+        out = padded(*self.prior.shape)
+        self._solve(0, self._neutral, True, out)
+        return out
+
+    def chunks(self, risk_aversion: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+        """`scores` for a few users at a time, in a buffer that stays in the cache and is reused."""
+        for first in range(0, len(self.prior), self._chunk):
+            out = self._buffer[: len(self.prior) - first]
+            self._solve(first, self._neutral if risk_aversion is None else risk_aversion, False, out)
+            yield slice(first, first + len(out)), out
+
+    def best(self, barred: Bools, luck: Floats, tolerance: float, risk_aversion: Floats | None = None) -> Ints:
+        """`best_items` by her scores."""
+        picks = [best_items(scores, barred[rows], luck[rows], tolerance) for rows, scores in self.chunks(risk_aversion)]
+        return picks[0] if len(picks) == 1 else np.concatenate(picks)
+
+    def _grow(self, extra: int) -> None:
+        self.evidence = Evidence(self.evidence.count, *(widened(column, extra) for column in self.evidence[1:]))
+
+    @abstractmethod
+    def _solve(self, first: int, risk_aversion: Floats, common_only: bool, out: Floats) -> None:
+        """Fill `out` with the scores of users from `first` on, reading `prior` and the numbers as they now stand."""
+
+
+def widened(array: Floats | Ints, extra: int) -> Floats | Ints:
+    return np.concatenate([array, np.zeros((len(array), extra), array.dtype)], axis=1)
+
+
+@lean_kernel
+def _record(evidence: Evidence, items: Ints, numbers: Floats, noises: Floats, sign: int) -> None:
+    for user in range(len(items)):
+        for place in range(items.shape[1]):
+            item, index = items[user, place], evidence.count[user]
+            if item == NOTHING or noises[user, place] == np.inf:
+                continue
+            for earlier in range(index if sign == Sign.PREDICTION else 0):
+                if evidence.item[user, earlier] == item and evidence.sign[user, earlier] == sign:
+                    index = earlier
+            evidence.item[user, index], evidence.sign[user, index] = item, sign
+            evidence.number[user, index], evidence.noise[user, index] = numbers[user, place], noises[user, place]
+            evidence.count[user] = max(evidence.count[user], index + 1)

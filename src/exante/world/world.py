@@ -1,0 +1,154 @@
+"""A world: an item space, and the law that its users' values follow."""
+
+import hashlib
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from exante.support.arrays import Floats
+from exante.support.errors import InputError
+from exante.support.lanes import padded_copy
+from exante.world.covariance import Uncertainty
+from exante.world.draws import Block, Draws, Mix, Population
+from exante.world.settings import Tastes
+from exante.world.spaces import Ring, Space
+
+
+class World:
+    """User i values item n at `own_weight * own[i, n] + common_weight * common[n]`.
+
+    `common` is Gaussian with covariance `variance * rho ** distance`. `own[i]` is her prior, which she knows, plus
+    a field with covariance `own_variance * own_rho ** distance`. The settings are `rho`, `variance`, `own_rho`,
+    `own_variance`, `prior_variance`, and either `beta` or the two weights.
+    """
+
+    fixed: dict[str, int] = {}  # noqa: RUF012
+    """The numbers of `users` and `populations`, where the world itself sets them."""
+
+    def __init__(self, space: Space | None = None, **tastes: float | None) -> None:
+        if space is not None and not isinstance(space, Space):
+            raise InputError(f"space must be an item space such as Ring(1000), not {space!r}")
+        self.space = space or Ring()
+        self.tastes = Tastes.checked(tastes)
+        self.settings = self.tastes.in_full()
+
+    def __repr__(self) -> str:
+        given = "".join(f", {name}={value}" for name, value in self.tastes.model_dump(exclude_unset=True).items())
+        return f"World({self.space!r}{given})"
+
+    @staticmethod
+    def from_arrays(
+        *, common: ArrayLike, own: ArrayLike, prior: ArrayLike, space: Space | None = None, **tastes: float | None
+    ) -> "World":
+        """A world with the given values: `common` by item, `own` and `prior` users x items.
+
+        A leading axis on all three holds several populations. `rho` and the variances are what users assume.
+        """
+        return GivenWorld(_checked_arrays(common, own, prior), space, **tastes)
+
+    def varied(self, **tastes: float | None) -> "World":
+        """This world with some settings changed."""
+        kept = self.tastes.model_dump(exclude_unset=True)
+        for rival in ("own_weight", "common_weight") if "beta" in tastes else ("beta",) * ("own_weight" in tastes):
+            kept.pop(rival, None)
+        world = object.__new__(type(self))
+        vars(world).update(vars(self))
+        World.__init__(world, self.space, **kept | tastes)
+        return world
+
+    @property
+    def fingerprint(self) -> Hashable:
+        """Plain data that tells apart all but the settings."""
+        return self.space.fingerprint
+
+    @property
+    def draws_key(self) -> Hashable:
+        """Equal for worlds whose `draw` gives the same result."""
+        return self.fingerprint, self.settings["rho"], self.settings["own_rho"]
+
+    @property
+    def scales(self) -> Mix:
+        """What turns each part of the draws into its share of a value."""
+        at = self.settings
+        return Mix(
+            at["own_weight"] * math.sqrt(at["prior_variance"]),
+            at["own_weight"] * math.sqrt(at["own_variance"]),
+            at["common_weight"] * math.sqrt(at["variance"]),
+        )
+
+    def uncertainty(self, rho: float | None = None, variance: float | None = None) -> Uncertainty:
+        """The covariance of values around a user's prior: the true one, or one that assumes `rho` or `variance`."""
+        at = self.settings
+        return Uncertainty(
+            self.space.covariance(at["rho"] if rho is None else rho),
+            at["common_weight"] ** 2 * (at["variance"] if variance is None else variance),
+            self.space.covariance(at["own_rho"] if rho is None else rho),
+            at["own_weight"] ** 2 * (at["own_variance"] if variance is None else variance),
+        )
+
+    def common(self, population: Population) -> Floats:
+        """The `common` part of the population's draws."""
+        covariance = self.space.covariance(self.settings["rho"])
+        return population.once(covariance, lambda: covariance.fields(population.common_normals(covariance.normals))[0])
+
+    def draw(self, block: Block, periods: int) -> Draws:
+        covariance = self.space.covariance(self.settings["own_rho"])
+        prior, taste, luck, caution = block.randomness(self.space.size, covariance.normals, periods)
+        return Draws(prior, covariance.fields(taste), self.common(block.population), luck, caution)
+
+
+class GivenWorld(World):
+    """A world whose values and priors are the caller's arrays."""
+
+    def __init__(self, arrays: tuple[Floats, Floats, Floats], space: Space | None, **tastes: float | None) -> None:
+        self._common, self._own, self._prior = arrays
+        populations, users, items = self._own.shape
+        super().__init__(space or Ring(items), **tastes)
+        if self.space.size != items:
+            raise InputError(f"the arrays have {items:,} items, but the space has {self.space.size:,}")
+        self.fixed = {"users": users, "populations": populations}
+        self._digest = hashlib.sha256(b"".join(hashlib.sha256(array).digest() for array in arrays)).hexdigest()
+
+    @property
+    def fingerprint(self) -> Hashable:
+        return self.space.fingerprint, self._digest
+
+    @property
+    def scales(self) -> Mix:
+        return Mix(self.settings["own_weight"], self.settings["own_weight"], self.settings["common_weight"])
+
+    def common(self, population: Population) -> Floats:
+        return padded_copy(self._common[population.number])
+
+    def draw(self, block: Block, periods: int) -> Draws:
+        if block.warmup:
+            raise InputError("warmup must be 0 in a world made from arrays, which has no earlier users")
+        rows = block.population.number, slice(block.users.start, block.users.stop)
+        *_, luck, caution = block.randomness(1, 1, periods)
+        prior = self._prior[rows]
+        return Draws(
+            padded_copy(prior), padded_copy(self._own[rows] - prior), self.common(block.population), luck, caution
+        )
+
+
+def _checked_arrays(common: ArrayLike, own: ArrayLike, prior: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    common, own, prior = _finite("common", common, 2), _finite("own", own, 3), _finite("prior", prior, 3)
+    if own.ndim != 3 or not own.size or prior.shape != own.shape or common.shape != own.shape[::2]:
+        raise InputError(
+            "own and prior must be users x items and common one value per item, each with or without a leading axis "
+            f"of populations; with that axis they are {own.shape}, {prior.shape} and {common.shape}"
+        )
+    return common, own, prior
+
+
+def _finite(name: str, values: Any, dimensions: int) -> Floats:
+    try:
+        array = np.array(values, dtype=float, ndmin=dimensions, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite, but holds NaN or infinity")
+    return array
