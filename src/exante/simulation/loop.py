@@ -1,0 +1,67 @@
+"""The period-by-period loop, for any recommender and for users whom the whole-path kernel does not cover."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from exante.beliefs.choice import NOTHING, best_items
+from exante.recommenders.entries import Entry
+from exante.recommenders.view import Events
+from exante.simulation.cell import Cell
+from exante.simulation.people import Drawn, People
+from exante.simulation.platform import NO_EVENTS, Platform
+from exante.support.arrays import Floats, Ints
+from exante.world.draws import Block, blocks
+
+Watcher = Callable[[int, People], None]
+"""Called in each period once the slates are seen, before the people choose."""
+
+UNAIDED = Entry("none", "none")
+
+
+class Played(NamedTuple):
+    paths: Ints
+    """Users x periods."""
+    values: Floats
+    followed: Ints
+    """Users x periods: 1 or 0, or -1 where nothing was recommended."""
+    platform: Platform | None
+
+
+def play(cell: Cell, entry: Entry, drawn: Drawn, watch: Watcher = lambda *_: None) -> Played:
+    """A regime may be played on any blocks of users. A recommender needs them all."""
+    experiment, people = cell.experiment, People(cell, entry.name, drawn)
+    shape = len(people.tried), experiment.periods
+    paths, values, followed = np.empty(shape, np.int32), np.empty(shape), np.full(shape, -1, np.int8)
+    platform = slates = None
+    if entry.prototype is not None:
+        platform = Platform(entry, cell, people, drawn[0][0].population, _warmup(cell, drawn))
+    for period in range(experiment.periods):
+        advice = None
+        if platform and period % experiment.every == 0:
+            advice = slates = platform.show(period)
+        elif entry.name == "omniscient":
+            advice = best_items(people.values, people.tried, np.zeros((shape[0], 1)))
+        watch(period, people)
+        items, realised = people.choose(period, slates if experiment.choice == "slate" else None)
+        paths[:, period], values[:, period] = items, realised
+        if platform:
+            platform.record(period, items, realised)
+        if advice is not None:
+            followed[:, period] = np.where((advice != NOTHING).any(axis=1), (advice == items[:, None]).any(axis=1), -1)
+    return Played(paths, values, followed, platform)
+
+
+def _warmup(cell: Cell, drawn: Drawn) -> Events:
+    """The ratings of earlier users of the same population, who had no recommender."""
+    experiment, population = cell.experiment, drawn[0][0].population
+
+    def make() -> Events:
+        earlier = [Block(population, users, warmup=True) for users in blocks(experiment.warmup, cell.world.space.size)]
+        played = [play(cell, UNAIDED, [(each, cell.world.draw(each, experiment.periods))]) for each in earlier]
+        users = experiment.users + np.repeat(np.arange(experiment.warmup), experiment.periods)
+        items, values = (np.concatenate([each[column] for each in played]).ravel() for column in (0, 1))
+        return Events(users, items, values)
+
+    return population.once(("warmup", cell), make) if experiment.warmup else NO_EVENTS
