@@ -1,1 +1,37 @@
-"""Recommender systems for users who are unsure what they will like."""
+"""Recommender systems for users who are unsure what they will like.
+
+Only the names here are public. They load on first use, so importing the package costs nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from exante.support.errors import ExanteError as ExanteError
+from exante.support.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from exante.api.run import Run as Run
+    from exante.api.simulate import simulate as simulate
+    from exante.recommenders.view import View as View
+    from exante.world.spaces import Ring as Ring
+    from exante.world.world import World as World
+
+_HOMES = {
+    "Ring": "world.spaces",
+    "Run": "api.run",
+    "View": "recommenders.view",
+    "World": "world.world",
+    "simulate": "api.simulate",
+}
+
+__all__ = ["ExanteError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'exante' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"exante.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
