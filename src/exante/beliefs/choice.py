@@ -6,7 +6,7 @@ import numpy as np
 
 from exante.support.arrays import Bools, Floats, Ints
 from exante.support.jit import lean_kernel, step
-from exante.support.lanes import WIDTH, at_least, first_lane, largest, load, padded, whole
+from exante.support.lanes import WIDTH, at_least, first_lane, largest, load, padded, store, unless, whole
 
 TIE = 1e-12
 """Scores within this many prior standard deviations of the best are tied."""
@@ -76,30 +76,54 @@ def strike_out(board: Board, item: int) -> None:
     board.peaks[item // WIDTH] = largest(load(board.scores, item // WIDTH * WIDTH))
 
 
+class Picks(NamedTuple):
+    """A request for each user's best items, one for each column of `luck`, and the room for the answer."""
+
+    barred: Bools
+    luck: Floats
+    tolerance: float
+    items: Ints
+    scores: Floats
+
+
+def new_picks(barred: Bools, luck: Floats, tolerance: float) -> Picks:
+    barred = barred.view()
+    barred.flags.writeable = False  # so that one compiled version serves every caller
+    return Picks(barred, luck, float(tolerance), np.empty(luck.shape, np.int32), np.empty(luck.shape))
+
+
 @step
-def post(board: Board, scores: Floats, barred: Bools) -> None:
-    """Put a user's scores on the board, less the barred items."""
-    for item in range(len(barred)):
-        board.scores[item] = -np.inf if barred[item] else scores[item]
-    for block in range(len(board.scores) // WIDTH):
-        board.peaks[block] = largest(load(board.scores, block * WIDTH))
+def pick(board: Board, scores: Floats, picks: Picks, user: int) -> None:
+    """Answer for one user. `scores` may be the board's own."""
+    barred = picks.barred[user]
+    whole_blocks = len(barred) // WIDTH
+    for block in range(whole_blocks):
+        lanes = unless(barred, block * WIDTH, load(scores, block * WIDTH))
+        store(board.scores, block * WIDTH, lanes)
+        board.peaks[block] = largest(lanes)
+    if whole_blocks * WIDTH < len(barred):
+        for item in range(np.uint64(whole_blocks * WIDTH), np.uint64(len(board.scores))):
+            board.scores[item] = -np.inf if item >= len(barred) or barred[item] else scores[item]
+        board.peaks[whole_blocks] = largest(load(board.scores, whole_blocks * WIDTH))
+    for place in range(picks.items.shape[1]):
+        picks.items[user, place] = item = best_item(board, picks.tolerance, picks.luck[user, place])
+        picks.scores[user, place] = board.scores[item] if item != NOTHING else np.nan
+        if item != NOTHING:
+            strike_out(board, item)
 
 
 def best_items(scores: Floats, barred: Bools, luck: Floats, tolerance: float = 0.0) -> Ints:
     """Each user's best items that are not barred, best first: one for each column of `luck`."""
-    picks = np.empty(luck.shape, np.int32)
-    _best_items(scores, barred, luck, tolerance, new_board(barred.shape[1]), picks)
-    return picks
+    picks = new_picks(np.ascontiguousarray(barred), luck, tolerance)
+    pick_all(new_board(barred.shape[1]), np.ascontiguousarray(scores, dtype=float), picks, 0)
+    return picks.items
 
 
 @lean_kernel
-def _best_items(scores: Floats, barred: Bools, luck: Floats, tolerance: float, board: Board, picks: Ints) -> None:
-    for user in range(len(picks)):
-        post(board, scores[user], barred[user])
-        for place in range(picks.shape[1]):
-            picks[user, place] = item = best_item(board, tolerance, luck[user, place])
-            if item != NOTHING:
-                strike_out(board, item)
+def pick_all(board: Board, scores: Floats, picks: Picks, first: int) -> None:
+    """Answer for the users from `first` on, one for each row of `scores`."""
+    for row in range(len(scores)):
+        pick(board, scores[row], picks, first + row)
 
 
 def logit_items(scores: Floats, barred: Bools, luck: Floats, noise: float) -> Ints:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exante.beliefs.choice import NOTHING, best_items
+from exante.beliefs.choice import NOTHING, Picks, new_board, new_picks, pick_all
 from exante.support.arrays import Bools, Floats, Ints
 from exante.support.jit import lean_kernel, step
 from exante.support.lanes import padded
@@ -23,10 +23,10 @@ class Sign(IntEnum):
     """What a number is a sign of."""
 
     COMMON = 0
-    """The common part of an item's value, weight included."""
+    """The common part of an item's value, weight included. A later sign of it replaces this one."""
     VALUE = 1
     PREDICTION = 2
-    """Also her value, but a later prediction for the item replaces it."""
+    """Also her value, but a later prediction for the item replaces this one."""
 
 
 class Evidence(NamedTuple):
@@ -58,11 +58,12 @@ class Beliefs(ABC):
         )
         self._most_seen = 0
         self._chunk = min(max(_CHUNK_VALUES // prior.shape[1], 1), users)
-        self._buffer = padded(self._chunk, prior.shape[1])
+        self._buffer = padded(self._chunk, prior.shape[1], fill=None)
         self._neutral = np.zeros(users)
+        self._board = new_board(uncertainty.own.size)
 
     def observe(self, items: Ints, numbers: Floats, noise: Floats | float = 0.0, sign: Sign = Sign.VALUE) -> None:
-        """Condition on `numbers` about `items`, both users x any count. `NOTHING` among the items is skipped."""
+        """Condition on `numbers` about `items`, both users x any count. A row's items differ, or are `NOTHING`."""
         self._most_seen += items.shape[1]
         room = self.evidence.item.shape[1]
         if self._most_seen > room:
@@ -75,7 +76,7 @@ class Beliefs(ABC):
 
     def scores(self, risk_aversion: Floats | None = None) -> Floats:
         """Certainty equivalents, or without `risk_aversion` the means: users x items, padded."""
-        out = padded(*self.prior.shape)
+        out = padded(*self.prior.shape, fill=None)
         self._solve(0, self._neutral if risk_aversion is None else risk_aversion, False, out)
         return out
 
@@ -83,7 +84,7 @@ class Beliefs(ABC):
         return (self.scores() - self.scores(self._neutral + 2)).clip(0)
 
     def common_means(self) -> Floats:
-        out = padded(*self.prior.shape)
+        out = padded(*self.prior.shape, fill=None)
         self._solve(0, self._neutral, True, out)
         return out
 
@@ -94,10 +95,15 @@ class Beliefs(ABC):
             self._solve(first, self._neutral if risk_aversion is None else risk_aversion, False, out)
             yield slice(first, first + len(out)), out
 
-    def best(self, barred: Bools, luck: Floats, tolerance: float, risk_aversion: Floats | None = None) -> Ints:
-        """`best_items` by her scores."""
-        picks = [best_items(scores, barred[rows], luck[rows], tolerance) for rows, scores in self.chunks(risk_aversion)]
-        return picks[0] if len(picks) == 1 else np.concatenate(picks)
+    def best(self, barred: Bools, luck: Floats, tolerance: float, risk_aversion: Floats | None = None) -> Picks:
+        """Each user's best items that are not barred, one for each column of `luck`, with their scores."""
+        picks = new_picks(barred, luck, tolerance)
+        self._pick(picks, self._neutral if risk_aversion is None else risk_aversion)
+        return picks
+
+    def _pick(self, picks: Picks, risk_aversion: Floats) -> None:
+        for rows, scores in self.chunks(risk_aversion):
+            pick_all(self._board, scores, picks, rows.start)
 
     def _grow(self, extra: int) -> None:
         self.evidence = Evidence(self.evidence.count, *(widened(column, extra) for column in self.evidence[1:]))
@@ -114,11 +120,12 @@ def widened(array: Floats | Ints, extra: int) -> Floats | Ints:
 @lean_kernel
 def _record(evidence: Evidence, items: Ints, numbers: Floats, noises: Floats, sign: int) -> None:
     for user in range(len(items)):
+        replaceable = 0 if sign == Sign.VALUE else evidence.count[user]
         for place in range(items.shape[1]):
             item, index = items[user, place], evidence.count[user]
             if item == NOTHING or noises[user, place] == np.inf:
                 continue
-            for earlier in range(index if sign == Sign.PREDICTION else 0):
+            for earlier in range(replaceable):
                 if evidence.item[user, earlier] == item and evidence.sign[user, earlier] == sign:
                     index = earlier
             evidence.item[user, index], evidence.sign[user, index] = item, sign

@@ -12,11 +12,12 @@ Here m is the filtered mean at a, D what the filter has explained of the covaria
 smoother's weighted surprise at b and its variance.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
 
-from exante.beliefs.choice import compiled_certainty_equivalent
+from exante.beliefs.choice import Board, Picks, compiled_certainty_equivalent, new_picks, pick
 from exante.beliefs.evidence import SETTLED, Beliefs, Evidence, Sign, surprise, widened
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import lean_kernel, step
@@ -25,6 +26,7 @@ from exante.world.covariance import RingCovariance, Uncertainty
 
 # What is kept for each thing seen, as columns. Vectors take two, and symmetric matrices three.
 _PLACE, _OWN_LOADING, _PRECISION, _WEIGHED, _GAIN, _M, _D, _R, _N, _COLUMNS = 0, 1, 2, 3, 4, 6, 8, 11, 13, 16
+_NO_PICKS = new_picks(np.zeros((0, 0), bool), np.zeros((0, 0)), 0.0)
 
 
 @lru_cache(16)
@@ -41,7 +43,8 @@ class SmoothedBeliefs(Beliefs):
     def __init__(self, prior: Floats, uncertainty: Uncertainty, common: RingCovariance, own: RingCovariance) -> None:
         super().__init__(prior, uncertainty)
         self._powers, self._reach = _powers(common, own), max(common.reach, own.reach)
-        self._loadings = np.sqrt(uncertainty.common_variance), np.sqrt(uncertainty.own_variance)
+        self._loadings = math.sqrt(uncertainty.common_variance), math.sqrt(uncertainty.own_variance)
+        self._one_rho = common == own
         self._sorted = np.zeros(len(prior), np.int64)
         self._order = np.zeros((len(prior), 0), np.int32)
         self._nodes = np.zeros((1, _COLUMNS))
@@ -52,9 +55,16 @@ class SmoothedBeliefs(Beliefs):
         self._nodes = np.zeros((self._order.shape[1], _COLUMNS))
 
     def _solve(self, first: int, risk_aversion: Floats, common_only: bool, out: Floats) -> None:
-        ring = self._powers, self._reach, self._loadings
+        self._smooth(range(first, first + len(out)), risk_aversion, common_only, out, _NO_PICKS)
+
+    def _pick(self, picks: Picks, risk_aversion: Floats) -> None:
+        """Scores go straight to the board, one user at a time, and never leave the cache."""
+        self._smooth(range(len(self.prior)), risk_aversion, False, self._board.scores[None], picks)
+
+    def _smooth(self, users: range, risk_aversion: Floats, common_only: bool, out: Floats, picks: Picks) -> None:
+        ring = self._powers, self._reach, self._loadings, self._one_rho
         state = self.evidence, self.prior, self._order, self._sorted, self._nodes
-        _smooth(*state, *ring, first, risk_aversion, common_only, out)
+        _smooth(*state, *ring, users.start, users.stop, risk_aversion, common_only, out, self._board, picks)
 
 
 @lean_kernel
@@ -67,14 +77,18 @@ def _smooth(
     powers: Floats,
     reach: int,
     loadings: tuple[float, float],
+    one_rho: bool,
     first: int,
+    stop: int,
     risk_aversion: Floats,
     common_only: bool,
     out: Floats,
+    board: Board,
+    picks: Picks,
 ) -> None:
     items = powers.shape[1] - 1 - WIDTH
     asked = (loadings[0], 0.0) if common_only else loadings
-    for user in range(first, first + len(out)):
+    for user in range(first, stop):
         count = evidence.count[user]
         _sort(order[user], evidence.item[user], sorted_count[user], count)
         sorted_count[user] = count
@@ -82,13 +96,15 @@ def _smooth(
         _sweep_back(nodes, count, powers, items, reach, loadings[0], risk_aversion[user] != 0)
         if count == 0:
             nodes[0] = 0
-        on_prior = 0.0 if common_only else 1.0
+        on_prior, row = 0.0 if common_only else 1.0, out[min(user - first, len(out) - 1)]
         for above in range(max(count, 1) + 1):  # in rising order, so each gap overwrites the last one's overrun
             low, high = nodes[above - 1 if above else max(count - 1, 0)], nodes[above if above < count else 0]
             start = int(low[_PLACE]) - (items if above == 0 else 0)
             end = int(high[_PLACE]) + (items if above == max(count, 1) else 0)
             gap = low, high, start, end
-            _fill(*gap, items, powers, asked, prior[user], on_prior, risk_aversion[user], out[user - first])
+            _fill(*gap, items, powers, one_rho, asked, prior[user], on_prior, risk_aversion[user], row)
+        if len(picks.items):
+            pick(board, row, picks, user)
 
 
 @step
@@ -177,6 +193,7 @@ def _fill(
     end: int,
     items: int,
     powers: Floats,
+    one_rho: bool,
     loadings: tuple[float, float],
     prior: Floats,
     on_prior: float,
@@ -190,20 +207,18 @@ def _fill(
     item = max(start, 0)
     while item < min(end, items):
         ahead, behind = item - start, 2 * row + items - (end - item)
-        x0, x1, y0, y1 = (
-            load(powers, ahead),
-            load(powers, row + ahead),
-            load(powers, behind),
-            load(powers, row + behind),
-        )
-        if risk_aversion == 0:
-            score = on_prior * load(prior, item) + (h0 * a0) * x0 + (h1 * a1) * x1 + (h0 * r0) * y0 + (h1 * r1) * y1
+        score = on_prior * load(prior, item)
+        x0 = x1 = load(powers, ahead)
+        y0 = y1 = load(powers, behind)
+        if one_rho and risk_aversion == 0:
+            score = score + (h0 * a0 + h1 * a1) * x0 + (h0 * r0 + h1 * r1) * y0
         else:
-            x0, x1, y0, y1 = h0 * x0, h1 * x1, h0 * y0, h1 * y1
-            mean = on_prior * load(prior, item) + a0 * x0 + a1 * x1 + r0 * y0 + r1 * y1
+            x0, x1, y0, y1 = h0 * x0, h1 * load(powers, row + ahead), h0 * y0, h1 * load(powers, row + behind)
+            score = score + a0 * x0 + a1 * x1 + r0 * y0 + r1 * y1
+        if risk_aversion != 0:
             z0, z1 = d00 * x0 + d01 * x1, d01 * x0 + d11 * x1
             g0, g1 = y0 - f0 * z0, y1 - f1 * z1
             explained = x0 * z0 + x1 * z1 + g0 * (high[_N] * g0 + 2 * high[_N + 1] * g1) + high[_N + 2] * g1 * g1
-            score = compiled_certainty_equivalent(mean, h0 * h0 + h1 * h1 - explained, risk_aversion)
+            score = compiled_certainty_equivalent(score, h0 * h0 + h1 * h1 - explained, risk_aversion)
         store(out, item, score)
         item += WIDTH

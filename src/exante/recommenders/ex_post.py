@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from exante.beliefs.choice import TIE, best_items
+from exante.beliefs.choice import TIE
 from exante.beliefs.evidence import Beliefs
 from exante.beliefs.solvers import new_beliefs
 from exante.recommenders.view import Laws, View
@@ -36,12 +36,8 @@ class ExPost:
     def recommend(self, view: View) -> tuple[Ints, Floats]:
         self._posterior.observe(view.choices[:, self._seen :], view.ratings[:, self._seen :], self._noise)
         self._seen = view.period
-        luck = view.rng.random((view.users, view.slate))
-        slates, predictions = np.empty(luck.shape, np.int32), np.empty(luck.shape)
-        for rows, means in self._posterior.chunks():
-            slates[rows] = best_items(means, view.stale[rows], luck[rows], self._tolerance)
-            predictions[rows] = means[np.arange(len(means))[:, None], slates[rows]]
-        return slates, predictions
+        best = self._posterior.best(view.stale, view.rng.random((view.users, view.slate)), self._tolerance)
+        return best.items, best.scores
 
 
 class ExPostBeliefs(ExPost):

@@ -1,5 +1,6 @@
 """The plug-in protocol, and the checks on what a recommender returns."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -8,8 +9,9 @@ import numpy as np
 
 from exante.beliefs.choice import NOTHING
 from exante.recommenders.view import KNOWLEDGE, View
-from exante.support.arrays import Floats, Ints
+from exante.support.arrays import Bools, Floats, Ints
 from exante.support.errors import InputError, PluginError, unknown
+from exante.support.jit import lean_kernel
 
 
 class Recommender(Protocol):
@@ -53,24 +55,20 @@ def blaming(name: str, period: int) -> Iterator[None]:
         raise PluginError(f"recommender {name!r} in period {period + 1} raised {cause}") from error
 
 
-def checked_slates(returned: Any, tried: Any, slate: int, predicts: bool) -> tuple[Ints, Floats | None]:
-    predictions = None
-    if isinstance(returned, tuple) and len(returned) == 2 and np.ndim(returned[0]) == 2:
-        returned, predictions = returned
-    items = checked_items(returned, tried, slate)
-    if predictions is None:
+def checked_slates(returned: Any, tried: Bools, slate: int, predicts: bool) -> tuple[Ints, Floats | None]:
+    if not (isinstance(returned, tuple) and len(returned) == 2 and np.ndim(returned[0]) == 2):
         if predicts:
             raise Breach("declares predicts, but returned items without predictions")
-        return items, None
-    predictions = np.array(predictions, dtype=float)
+        return checked_items(returned, tried, slate), None
+    items, predictions = checked_items(returned[0], tried, slate), np.array(returned[1], dtype=float)
     if predictions.shape != items.shape:
         raise Breach(f"returned predictions of shape {predictions.shape} for items of shape {items.shape}")
-    if not np.isfinite(predictions[items != NOTHING]).all():
+    if not math.isfinite(predictions.sum()) and not np.isfinite(predictions[items != NOTHING]).all():
         raise Breach("returned NaN or infinity as a prediction")
     return items, predictions
 
 
-def checked_items(returned: Any, tried: Any, most: int) -> Ints:
+def checked_items(returned: Any, tried: Bools, most: int) -> Ints:
     """A private copy of users x at most `most` distinct untried items."""
     given, (users, size) = np.asarray(returned), tried.shape
     if given.ndim != 2 or len(given) != users or given.shape[1] > most:
@@ -78,22 +76,32 @@ def checked_items(returned: Any, tried: Any, most: int) -> Ints:
     if given.dtype.kind == "f" and np.isnan(given).any():
         raise Breach("returned NaN as an item")
     if given.dtype.kind not in "iuf" or (given.dtype.kind == "f" and (given != np.floor(given)).any()):
-        raise Breach(
-            f"returned {given.dtype} values that are not item numbers; view.top(scores) turns scores into items"
-        )
-    if given.size and (given.min() < NOTHING or given.max() >= size):
-        wrong = given[(given < NOTHING) | (given >= size)][0]
-        raise Breach(f"returned item {wrong}; items are 0 to {size - 1}, and -1 stands for none")
-    items = given.astype(np.int32, order="C")
-    _refuse(tried[np.arange(users)[:, None], items], items, "returned item {} for user {}, who has tried it")
-    if items.shape[1] > 1:
-        ordered = np.sort(items, axis=1)
-        _refuse(ordered[:, 1:] == ordered[:, :-1], ordered[:, 1:], "returned item {} twice for user {}")
-    return items
+        raise Breach(f"returned {given.dtype} values that are not item numbers; view.top(scores) picks items by score")
+    user, place, fault = _first_fault(given.astype(float, order="C"), tried, np.zeros(size, np.int32))
+    if fault:
+        raise Breach(_FAULTS[fault].format(item=f"{given[user, place]:.0f}", user=user, last=size - 1))
+    return given.astype(np.int32, order="C")
 
 
-def _refuse(wrong: Any, items: Ints, complaint: str) -> None:
-    wrong &= items != NOTHING
-    if wrong.any():
-        user, place = np.argwhere(wrong)[0]
-        raise Breach(complaint.format(items[user, place], user))
+_FAULTS = {
+    1: "returned item {item}; items are 0 to {last}, and -1 stands for none",
+    2: "returned item {item} for user {user}, who has tried it",
+    3: "returned item {item} twice for user {user}",
+}
+
+
+@lean_kernel
+def _first_fault(items: Floats, tried: Bools, last_holder: Ints) -> tuple[int, int, int]:
+    for user in range(len(items)):
+        for place in range(items.shape[1]):
+            if items[user, place] == NOTHING:
+                continue
+            if not 0 <= items[user, place] < tried.shape[1]:
+                return user, place, 1
+            item = int(items[user, place])
+            if tried[user, item]:
+                return user, place, 2
+            if last_holder[item] == user + 1:
+                return user, place, 3
+            last_holder[item] = user + 1
+    return 0, 0, 0

@@ -52,7 +52,7 @@ class Cell:
             return Mix(value.prior, bias, value.common), Uncertainty(assumed.common, 0.0, *assumed[2:])
         return Mix(value.prior, bias, 0.0), assumed
 
-    @property
+    @cached_property
     def disclosure_deviation(self) -> float:
         """Of the noise in what a shown item tells her, on the scale of values."""
         given = self.experiment.disclosure_noise

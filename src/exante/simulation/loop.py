@@ -33,24 +33,30 @@ def play(cell: Cell, entry: Entry, drawn: Drawn, watch: Watcher = lambda *_: Non
     """A regime may be played on any blocks of users. A recommender needs them all."""
     experiment, people = cell.experiment, People(cell, entry.name, drawn)
     shape = len(people.tried), experiment.periods
-    paths, values, followed = np.empty(shape, np.int32), np.empty(shape), np.full(shape, -1, np.int8)
+    paths, values = np.empty(shape, np.int32), np.empty(shape)
     platform = slates = None
     if entry.prototype is not None:
         platform = Platform(entry, cell, people, drawn[0][0].population, _warmup(cell, drawn))
+    best = np.full((*shape, 1), NOTHING, np.int32)
     for period in range(experiment.periods):
-        advice = None
         if platform and period % experiment.every == 0:
-            advice = slates = platform.show(period)
+            slates = platform.show(period)
         elif entry.name == "omniscient":
-            advice = best_items(people.values, people.tried, np.zeros((shape[0], 1)))
+            best[:, period] = best_items(people.values, people.tried, np.zeros((shape[0], 1)))
         watch(period, people)
         items, realised = people.choose(period, slates if experiment.choice == "slate" else None)
         paths[:, period], values[:, period] = items, realised
         if platform:
             platform.record(period, items, realised)
-        if advice is not None:
-            followed[:, period] = np.where((advice != NOTHING).any(axis=1), (advice == items[:, None]).any(axis=1), -1)
+    followed = _followed(paths, platform.slates, experiment.every) if platform else _followed(paths, best, 1)
     return Played(paths, values, followed, platform)
+
+
+def _followed(paths: Ints, advice: Ints, every: int) -> Ints:
+    followed = np.full(paths.shape, -1, np.int8)
+    taken = (advice == paths[:, ::every, None]).any(axis=2)
+    followed[:, ::every] = np.where((advice != NOTHING).any(axis=2), taken, -1)
+    return followed
 
 
 def _warmup(cell: Cell, drawn: Drawn) -> Events:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exante.beliefs.choice import NOTHING, logit_items
+from exante.beliefs.choice import logit_items
 from exante.beliefs.evidence import Sign
 from exante.beliefs.solvers import new_beliefs
 from exante.simulation.cell import Cell
@@ -32,7 +32,7 @@ class People:
         self.common = cell.world.scales.common * drawn[0][1].common
         self.beliefs = new_beliefs(self._mixed(expected), uncertainty)
         self.tried = np.zeros((len(caution), self.items), bool)
-        self._told: Bools | None = None
+        self._value_rows, self._tried_rows = self._rows * self.values.shape[1], self._rows * self.items
         self._noise: Floats | None = None
         if experiment.private_signals:
             self._hear_privately()
@@ -46,9 +46,9 @@ class People:
                 :, None
             ]
         else:
-            items = self.beliefs.best(barred, luck[:, None], self._cell.tolerance, self._risk_aversion)
-        values = self.values[self._rows, items]
-        self.tried[self._rows, items] = True
+            items = self.beliefs.best(barred, luck[:, None], self._cell.tolerance, self._risk_aversion).items
+        values = self.values.take(self._value_rows + items)
+        self.tried.put(self._tried_rows + items, True)
         self.beliefs.observe(items, values)
         return items[:, 0], values[:, 0]
 
@@ -60,14 +60,10 @@ class People:
             assert predictions is not None
             self.beliefs.observe(slates, predictions, deviation**2, Sign.PREDICTION)
             return
-        if self._told is None:
-            self._told = np.zeros((len(slates), self.items + 1), bool)  # the last column absorbs NOTHING
-        news = np.where(self._told[self._rows, slates], NOTHING, slates)
-        self._told[self._rows, slates] = True
-        numbers = self.common[slates]
+        numbers = self.common.take(slates)
         if deviation:
             numbers = numbers + deviation * self._disclosure_noise()[self._rows, slates]
-        self.beliefs.observe(news, numbers, deviation**2, Sign.COMMON)
+        self.beliefs.observe(slates, numbers, deviation**2, Sign.COMMON)
 
     def _mixed(self, mix: Mix) -> Floats:
         out, first = padded(len(self._rows), self.items, fill=None), 0

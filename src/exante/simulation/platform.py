@@ -1,7 +1,6 @@
 """The platform between a recommender and the people: it keeps the log, and lets nothing hidden through."""
 
 import copy
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from exante.recommenders.protocol import Breach, blaming, checked_items, checked
 from exante.recommenders.view import Events, View
 from exante.simulation.cell import Cell
 from exante.simulation.people import People
-from exante.support.arrays import Floats, Ints
+from exante.support.arrays import Bools, Floats, Ints
 from exante.support.errors import InputError
+from exante.support.jit import lean_kernel
 from exante.world.draws import Population, Stream
 
 NO_EVENTS = Events(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0))
@@ -38,7 +38,7 @@ class Platform:
     def __init__(self, entry: Entry, cell: Cell, people: People, population: Population, warmup: Events) -> None:
         self._entry, self._people, experiment = entry, people, cell.experiment
         users, items = people.tried.shape
-        self._rows, self._every = np.arange(users)[:, None], experiment.every
+        self._rows = np.arange(users)[:, None]
         self._choices = np.full((users, experiment.periods), NOTHING, np.int32)
         self._ratings = np.full(self._choices.shape, np.nan)
         rounds = -(-experiment.periods // experiment.every)
@@ -70,7 +70,11 @@ class Platform:
             stale=_read_only(self._stale),
             warmup=Events(*(_read_only(column.copy()) for column in warmup)),
             questions_left=_read_only(self._questions_left),
-            **self._history(0),
+            period=0,
+            choices=_read_only(self._choices),
+            ratings=_read_only(self._ratings),
+            slates=_read_only(self.slates),
+            answers=NO_EVENTS,
             **{name: secrets[name]() for name in entry.knows},
         )
         with blaming(entry.name, 0):
@@ -85,22 +89,24 @@ class Platform:
                 self._ask(period)
             returned = self._recommender.recommend(self._view(period))
             slates, predictions = checked_slates(returned, self._people.tried, self._start.slate, self._entry.predicts)
-            shown = slates != NOTHING
-            if self._exact and not np.allclose(
-                np.asarray(predictions)[shown], self._people.values[self._rows, slates][shown]
+            if (
+                self._exact
+                and predictions is not None
+                and not np.isclose(self._people.values[self._rows, slates], predictions)[slates != NOTHING].all()
             ):
                 raise Breach("predicted something other than the true value, which a disclosure_noise of 0 forbids")
         self._people.see(slates, predictions)
-        self.slates[:, period // self._every, : slates.shape[1]] = slates
+        self.slates[:, period // self._start.every, : slates.shape[1]] = slates
         if self._entry.predicts:
-            self.predictions[:, period // self._every, : slates.shape[1]] = predictions
+            self.predictions[:, period // self._start.every, : slates.shape[1]] = predictions
         if self._start.choice == "free":
-            self._stale[shown.nonzero()[0], slates[shown]] = True
+            _mark(self._stale, slates)
         return slates
 
     def record(self, period: int, items: Ints, values: Floats) -> None:
         self._choices[:, period], self._ratings[:, period] = items, values
-        self._tried[self._rows[:, 0], items] = self._stale[self._rows[:, 0], items] = True
+        _mark(self._tried, items.reshape(-1, 1))
+        _mark(self._stale, items.reshape(-1, 1))
 
     def _ask(self, period: int) -> None:
         asked = checked_items(self._recommender.ask(self._view(period)), self._people.tried, self._start.items)
@@ -113,14 +119,22 @@ class Platform:
             new = Events(users, items, self._people.beliefs.scores()[users, items])
             self._answers = Events(*(_read_only(np.concatenate(pair)) for pair in zip(self._answers, new, strict=True)))
 
-    def _history(self, period: int) -> dict[str, Any]:
-        return {
-            "period": period,
-            "choices": _read_only(self._choices[:, :period]),
-            "ratings": _read_only(self._ratings[:, :period]),
-            "slates": _read_only(self.slates[:, : period // self._every]),
-            "answers": self._answers,
-        }
-
     def _view(self, period: int) -> View:
-        return dataclasses.replace(self._start, **self._history(period))
+        start, view = self._start, object.__new__(View)
+        vars(view).update(
+            vars(start),
+            period=period,
+            choices=start.choices[:, :period],
+            ratings=start.ratings[:, :period],
+            slates=start.slates[:, : period // start.every],
+            answers=self._answers,
+        )
+        return view
+
+
+@lean_kernel
+def _mark(table: Bools, items: Ints) -> None:
+    for user in range(len(items)):
+        for item in items[user]:
+            if item != NOTHING:
+                table[user, item] = True

@@ -111,6 +111,19 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def unless(typing: Any, flags: Any, start: Any, lanes: Any) -> Any:
+    """`lanes`, with minus infinity where the booleans from `start` are set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), WIDTH)
+        flagged = builder.load(_address(context, builder, signature, arguments, vector), align=1)
+        clear = builder.icmp_unsigned("==", flagged, ir.Constant(vector, None))
+        return builder.select(clear, arguments[2], ir.Constant(_VECTOR, [-math.inf] * WIDTH))
+
+    return (_LANES(flags, types.intp, _LANES), emit) if _is_plain(flags, types.boolean) else None
+
+
+@intrinsic
 def largest(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = arguments[0]
