@@ -98,10 +98,11 @@ class Model:
         `horizon` is the number of choices within which an item counts as taken anyway. `crowding` and `narrowness`
         are prices in rating units: on the share of users at an item, and on its nearness to her history. `trust` and
         `attention`, from 0 to 1, say how far a recommendation moves her. `at` is the time, in seconds since 1970, at
-        which the trend is read; the default is that of her last choice.
+        which the trend is read; the default is that of her last choice for the ranking by choice, and the end of
+        the log for the chance that she takes an item anyway.
         """
         policy = Policy(by, horizon, crowding, narrowness, trust, attention)
-        return advice.recommend(self.fitted, self._people(user, ratings), n, policy, at, threads, progress=True)
+        return advice.table(self.fitted, self._people(user, ratings), "recommendations", n, policy, at, threads)
 
     def warnings(
         self,
@@ -113,11 +114,11 @@ class Model:
         at: float | None = None,
     ) -> pl.DataFrame:
         """Up to `n` items that she is likely to take and overrates, with the columns of `recommend`."""
-        return advice.warnings(self.fitted, self._people(user, ratings), n, Policy(horizon=horizon), at, progress=True)
+        return advice.table(self.fitted, self._people(user, ratings), "warnings", n, Policy(horizon=horizon), at)
 
     def ask(self, user: Users = None, n: int = 10, *, ratings: OwnRatings = None) -> pl.DataFrame:
         """The items whose stated belief would most improve her list. `value` is the expected rise in its gain."""
-        return advice.questions(self.fitted, self._people(user, ratings), n, progress=True)
+        return advice.table(self.fitted, self._people(user, ratings), "questions", n)
 
     def predict(self, pairs: Source, **options: Unpack[TableOptions]) -> pl.DataFrame:
         """`user`, `item`, `rating`, its 90% interval `low` to `high`, and `belief`, in the order of `pairs`.

@@ -1,7 +1,7 @@
 """What the models have to say, as tables, as arrays and as plain records."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,8 +9,7 @@ import polars as pl
 from exante.beliefs.choice import NOTHING
 from exante.models.cells import Pairs
 from exante.models.fitted import Fitted
-from exante.models.forecast import interval
-from exante.models.gain import Outlook, Policy, anyway, outlook_of
+from exante.models.gain import Outlook, Policy, Time, anyway, outlook_of
 from exante.models.people import People
 from exante.models.ranking import (
     Crowd,
@@ -36,9 +35,6 @@ LISTS = pl.Schema(
 QUESTIONS = pl.Schema(_NAMES | {"rating": _NUMBER, "belief": _NUMBER, "calibrated": pl.Boolean(), "value": _NUMBER})
 DEFAULT = Policy()
 
-Time = float | Floats | None
-Columns = dict[str, list[Any]]
-
 
 class Listing(NamedTuple):
     """Users by places. A short list is padded with `NOTHING` and NaN."""
@@ -50,91 +46,54 @@ class Listing(NamedTuple):
     gain: Floats
 
 
-def recommend(
+def table(
     fitted: Fitted,
     people: People,
+    kind: Literal["recommendations", "warnings", "questions"],
     n: int,
     policy: Policy = DEFAULT,
     at: Time = None,
     threads: int | None = None,
-    progress: bool = False,
 ) -> pl.DataFrame:
-    pick, by = recommender(fitted, policy, list_length(fitted, n)), policy.settled(fitted).by
-    return _table(
-        LISTS, lambda outlook: _described(outlook, pick(outlook), by), fitted, people, policy, at, threads, progress
-    )
+    """Up to `n` rows for each user."""
+    n, schema = list_length(fitted, n), QUESTIONS if kind == "questions" else LISTS
+    label, pick = policy.settled(fitted).by, recommender(fitted, policy, n)
+    if kind != "recommendations":
+        label, pick = kind, partial(overrated if kind == "warnings" else worth_asking, n=n)
 
+    def work(outlook: Outlook) -> pl.DataFrame:
+        columns = _described(outlook, {label: pick(outlook)})
+        return pl.DataFrame([pl.Series(name, columns[name], dtype) for name, dtype in schema.items()])
 
-def warnings(
-    fitted: Fitted,
-    people: People,
-    n: int,
-    policy: Policy = DEFAULT,
-    at: Time = None,
-    threads: int | None = None,
-    progress: bool = False,
-) -> pl.DataFrame:
-    n = list_length(fitted, n)
-    return _table(
-        LISTS,
-        lambda outlook: _described(outlook, overrated(outlook, n), "warnings"),
-        fitted,
-        people,
-        policy,
-        at,
-        threads,
-        progress,
-    )
-
-
-def questions(
-    fitted: Fitted,
-    people: People,
-    n: int,
-    policy: Policy = DEFAULT,
-    at: Time = None,
-    threads: int | None = None,
-    progress: bool = False,
-) -> pl.DataFrame:
-    n = list_length(fitted, n)
-    return _table(
-        QUESTIONS,
-        lambda outlook: _asked(outlook, worth_asking(outlook, n)),
-        fitted,
-        people,
-        policy,
-        at,
-        threads,
-        progress,
-    )
+    frames = list(over_blocks(work, fitted, people, policy, at, threads, progress=True))
+    return frames[0] if len(frames) == 1 else pl.concat(frames, rechunk=True)
 
 
 def consult(
     fitted: Fitted, people: People, n: int, policy: Policy = DEFAULT, at: Time = None
 ) -> dict[str, list[dict[str, Any]]]:
-    """From one pass over the catalogue, the rows of the lists "gain", "choice", "warnings" and "questions"."""
+    """From one pass over the catalogue, the rows of four lists. That by "choice" is for the long run."""
     n, outlook = list_length(fitted, n), outlook_of(fitted, people, policy.settled(fitted), at)
-    lists: dict[str, Columns] = {
-        "gain": {},
-        "choice": _described(outlook, top(outlook.logits, n), "choice"),
-        "warnings": {},
-        "questions": {},
-    }
+    picks = {"choice": top(outlook.logits, n)}
     if outlook.ratings:
         gains = scores_by(outlook, "gain")
-        lists["gain"] = _described(outlook, Crowd(fitted, outlook.policy).top(gains, n), "gain")
-        lists["warnings"] = _described(outlook, overrated(outlook, n), "warnings")
-        lists["questions"] = _asked(outlook, worth_asking(outlook, n, gains))
-    return {
-        kind: [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        for kind, columns in lists.items()
-    }
+        picks["gain"] = Crowd(fitted, outlook.policy).top(gains, n)
+        picks |= {"warnings": overrated(outlook, n), "questions": worth_asking(outlook, n, gains)}
+    columns = _described(outlook, picks)
+    lists: dict[str, list[dict[str, Any]]] = {"gain": [], "choice": [], "warnings": [], "questions": []}
+    listed, asked = (
+        (list(schema), zip(*(columns[name] for name in schema), strict=True)) for schema in (LISTS, QUESTIONS)
+    )
+    for kind, as_listed, as_asked in zip(columns["kind"], listed[1], asked[1], strict=True):
+        names, row = (asked[0], as_asked) if kind == "questions" else (listed[0], as_listed)
+        lists[kind].append(dict(zip(names, row, strict=True)))
+    return lists
 
 
 def top_items(
     fitted: Fitted, people: People, n: int, policy: Policy = DEFAULT, at: Time = None, threads: int | None = None
 ) -> Listing:
-    """The items of `recommend` by code, without the intervals and the words."""
+    """The recommendations of `table` by code, without the intervals and the words."""
     pick = recommender(fitted, policy, list_length(fitted, n))
 
     def work(outlook: Outlook) -> Listing:
@@ -145,57 +104,37 @@ def top_items(
     return Listing(*map(np.concatenate, zip(*over_blocks(work, fitted, people, policy, at, threads), strict=True)))
 
 
-def _table(
-    schema: pl.Schema, work: Callable[[Outlook], Columns], fitted: Fitted, people: People, policy: Policy, at: Time,
-    threads: int | None, progress: bool,
-) -> pl.DataFrame:  # fmt: skip
-    frames = over_blocks(
-        lambda outlook: pl.DataFrame(work(outlook), schema), fitted, people, policy, at, threads, progress
-    )
-    return pl.concat(frames, rechunk=True)
-
-
 def _figures(outlook: Outlook, rows: Ints, items: Ints) -> dict[str, Floats]:
     chance = anyway(outlook.chance[rows, items].astype(float), outlook.horizon[rows, 0])
     if not (outlook.ratings and outlook.fitted.scale):
         return dict.fromkeys(("rating", "belief", "gain"), np.full(chance.shape, np.nan)) | {"anyway": chance}
     prospect, scale = outlook.ratings.at(rows, items), outlook.fitted.scale
-    rating, belief = (
-        np.clip(values.astype(float), scale.low, scale.high) for values in (prospect.rating, prospect.beliefs.mean)
-    )
+    rating, belief = np.array([prospect.rating, prospect.beliefs.mean], float).clip(scale.low, scale.high)
     return {"rating": rating, "belief": belief, "anyway": chance, "gain": outlook.ratings.appraiser.gain(prospect)}
 
 
-def _named(outlook: Outlook, picks: Picks) -> tuple[Pairs, Columns]:
-    rows, places = np.nonzero(picks.items != NOTHING)
-    pairs, fitted = Pairs.of(len(outlook.people), rows, picks.items[rows, places]), outlook.fitted
-    items = pairs.items.tolist()
-    return pairs, {
+def _described(outlook: Outlook, picks: dict[str, Picks]) -> dict[str, list[Any]]:
+    """The columns of both schemas, and `kind`, for lists of one length. One call for several lists is the quicker."""
+    items, scores = (np.stack(part, axis=1) for part in zip(*picks.values(), strict=True))
+    found = rows, lists, places = (items != NOTHING).nonzero()
+    pairs, fitted, labels = Pairs.of(len(items), rows, items[found]), outlook.fitted, list(picks)
+    figures, codes, kinds = (
+        _figures(outlook, rows, pairs.items),
+        pairs.items.tolist(),
+        [labels[at] for at in lists.tolist()],
+    )
+    columns: dict[str, list[Any]] = dict.fromkeys(LISTS, [None] * len(pairs)) | {
+        "kind": kinds,
         "user": [outlook.people.ids[row] for row in rows.tolist()],
-        "item": [fitted.items[item] for item in items],
+        "item": [fitted.items[item] for item in codes],
         "rank": (places + 1).tolist(),
-        "title": [fitted.titles[item] for item in items],
+        "title": [fitted.titles[item] for item in codes],
+        "anyway": figures["anyway"].tolist(),
+        "value": scores[found].tolist(),
+        "reason": reasons(outlook, pairs, figures, kinds),
     }
-
-
-def _described(outlook: Outlook, picks: Picks, kind: str) -> Columns:
-    (pairs, columns), fitted = _named(outlook, picks), outlook.fitted
-    figures = _figures(outlook, pairs.rows, pairs.items)
-    columns |= {name: [None] * len(pairs) for name in LISTS if name not in columns}
-    columns |= {"anyway": figures["anyway"].tolist(), "reason": reasons(outlook, pairs, figures, kind)}
     if outlook.ratings and fitted.rating:
-        low, high = interval(fitted, figures["rating"], fitted.rating.sd(outlook.ratings.tastes, pairs))
+        low, high = fitted.rating.interval(figures["rating"], fitted.rating.sd(outlook.ratings.tastes, pairs))
         columns |= {name: values.tolist() for name, values in (figures | {"low": low, "high": high}).items()}
         columns["calibrated"] = [fitted.calibrated] * len(pairs)
     return columns
-
-
-def _asked(outlook: Outlook, picks: Picks) -> Columns:
-    pairs, columns = _named(outlook, picks)
-    figures = _figures(outlook, pairs.rows, pairs.items)
-    return columns | {
-        "rating": figures["rating"].tolist(),
-        "belief": figures["belief"].tolist(),
-        "calibrated": [outlook.fitted.calibrated] * len(pairs),
-        "value": picks.scores[picks.items != NOTHING].tolist(),
-    }

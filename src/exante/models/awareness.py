@@ -15,7 +15,7 @@ from exante.models.trend import Trend, trend_of
 from exante.support.arrays import Floats, Ints
 
 COMPANION_AXES = 56
-COMPANION_GAIN, NAMESAKE_GAIN, EASE_GAIN = 2000.0, 3.0, 1000.0
+COMPANION_GAIN, NAMESAKE_GAIN, EASE_GAIN = 2000.0, 3.0, 1500.0
 """Links enter as log(1 + gain * strength), so that one strong link does not swamp the rest."""
 N_FAME, N_TREND, N_LINKED, N_BLOCKS, N_PROFILES = 2, 4, 5, 3, 3
 N_COMMON = N_FAME + N_TREND
@@ -78,7 +78,8 @@ class Awareness:
         self.namesakes.spread(taken, np.full(len(taken), NAMESAKE_GAIN), linked[3])
         np.log(linked[:4], out=linked[:4])
         linked[4] = 0
-        linked[4][:, self.ease.items] = np.arcsinh(self.ease.scores(taken, EASE_GAIN * liked))
+        eased = self.ease.scores(taken, EASE_GAIN * liked)
+        linked[4][:, self.ease.items] = np.copysign(np.log(1 + abs(eased)), eased)
         return linked, taken.sums(np.stack([last, even, liked]), self.likeness)
 
 

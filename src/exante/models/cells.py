@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from exante.support.arrays import Bools, Floats, Ints
 from exante.support.jit import summing_kernel
 
+CELLS_PER_BLOCK = 300_000
+"""Users are taken in blocks of about this many (user, item) cells, which stay in the processor's cache."""
+
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
@@ -24,7 +27,7 @@ class Pairs:
 
     @classmethod
     def of(cls, n_rows: int, rows: Ints, items: Ints, **columns: Floats) -> Self:
-        starts = np.searchsorted(rows, np.arange(n_rows + 1, dtype=rows.dtype))
+        starts = rows.searchsorted(np.arange(n_rows + 1, dtype=rows.dtype))
         return cls(starts, np.array(rows, np.int32), np.array(items, np.int32), **columns)
 
     def __len__(self) -> int:
@@ -54,10 +57,12 @@ class Pairs:
 
     def take(self, rows: Ints, counts: Ints | None = None) -> Self:
         """A batch of these rows, or of the first `counts` pairs of each. Row -1 is an empty one."""
+        if not len(self.items):
+            return replace(self, starts=np.zeros(len(rows) + 1, np.int64))
         if counts is None:
             counts = np.maximum(self.starts[rows + 1] - self.starts[rows], 0)
         starts = np.zeros(len(rows) + 1, np.int64)
-        np.cumsum(counts, out=starts[1:])
+        counts.cumsum(out=starts[1:])
         new_rows = np.arange(len(rows), dtype=np.int32).repeat(counts)
         kept = np.arange(starts[-1]) + (self.starts[rows] - starts[:-1])[new_rows]
         columns = {name: column[kept] for name, column in self.columns.items()}

@@ -15,10 +15,11 @@ from exante.data.log import Log, Scale
 from exante.models.awareness import awareness_of
 from exante.models.belief import BeliefModel, public_knowledge, rational_believer
 from exante.models.belief_fitting import calibrate_on_ratings, calibrate_on_statements
-from exante.models.choice import ChoiceModel, calibrate_on_choices, trial_of
+from exante.models.choice import ChoiceModel, Trial, calibrate_on_choices, trial_of
 from exante.models.content import Content, content_of
 from exante.models.fitted import Fitted, Influence
 from exante.models.gain import worth_of
+from exante.models.gibbs import Factors
 from exante.models.influence import estimate_influence
 from exante.models.options import Option, estimate_risk_aversion, fit_sets, with_statements
 from exante.models.people import Events, People, people_of, with_times
@@ -78,9 +79,10 @@ def fit_models(log: Log, seed: int = 0, threads: int | None = None, progress: bo
                 raise InterruptedError
             show(share)
 
+        fit = _Fit(log, everyone, rehearsal, content, threads, advance)
         jobs: list[Callable[[], Any]] = [
-            lambda: _fit_conduct(log, scale, everyone, rehearsal, content, random, threads, advance),
-            lambda: scale and _fit_rating(everyone, rehearsal, content, scale, for_ratings, threads, advance),
+            lambda: fit.conduct(scale, random),
+            lambda: scale and fit.rating(scale, for_ratings),
         ]
         try:
             fitted, rating = map_on_threads(lambda job: job(), jobs, threads)
@@ -90,66 +92,64 @@ def fit_models(log: Log, seed: int = 0, threads: int | None = None, progress: bo
     return replace(fitted, influence=estimate_influence(fitted, log.shown, log.beliefs, random, threads))
 
 
-def _fit_rating(
-    everyone: People, rehearsal: Rehearsal, content: Content, scale: Scale, random: np.random.Generator, threads: int,
-    advance: Callable[[float], None],
-) -> RatingModel:  # fmt: skip
-    sweeps, later = sweeps_for(everyone.taken.valued()), rehearsal.hidden.valued()
-    if not (len(later) and len(rehearsal.known.valued())):
-        return fit_rating(
-            everyone.taken, content, scale, sweeps, random, threads, None, lambda share: advance(0.7 * share)
-        )[0]
-    trial, chain = fit_rating(
-        rehearsal.known, content, scale, sweeps // 2, random, threads, None, lambda share: advance(0.25 * share)
-    )
-    calibration = calibrate(trial, rehearsal.people, later, content)
-    model, _ = fit_rating(
-        everyone.taken, content, scale, sweeps, random, threads, chain, lambda share: advance(0.45 * share)
-    )
-    return replace(model, calibration=calibration)
+@dataclass(frozen=True)
+class _Fit:
+    """The two halves of a fit, which need nothing of each other and so run side by side."""
 
+    log: Log
+    everyone: People
+    rehearsal: Rehearsal
+    content: Content
+    threads: int
+    advance: Callable[[float], None]
 
-def _fit_conduct(
-    log: Log, scale: Scale | None, everyone: People, rehearsal: Rehearsal, content: Content,
-    random: np.random.Generator, threads: int, advance: Callable[[float], None],
-) -> Fitted:  # fmt: skip
-    """Everything that does not need the rating model: what she believes, and what she then chooses."""
-    taken, trust = everyone.taken, Influence().trust
-    trial = trial_of(
-        awareness_of(rehearsal.known, content, random, threads), rehearsal.people.taken, rehearsal.hidden, random
-    )
-    advance(0.1)
-    belief: BeliefModel | None = None
-    if scale:
-        units = centre_and_spread(taken.valued().values)
-        earlier, public = (public_knowledge(events, content, *units) for events in (rehearsal.known, taken))
-        belief = calibrate_on_ratings(
-            rational_believer(earlier), rehearsal.people, rehearsal.hidden.valued(), content.places
-        )
-        stated = with_times(log.beliefs, float(taken.times.max()) + 1)
-        belief = calibrate_on_statements(replace(belief, public=public), everyone, stated, content.places, random)
-        if not belief.calibrated:
-            belief = replace(
-                calibrate_on_choices(replace(belief, public=earlier), rehearsal.people, trial), public=public
+    def rating(self, scale: Scale, random: np.random.Generator) -> RatingModel:
+        def run(taken: Events, sweeps: int, share: float, start: Factors | None) -> tuple[RatingModel, Factors]:
+            return fit_rating(
+                taken, self.content, scale, sweeps, random, self.threads, start, lambda done: self.advance(share * done)
             )
-    choices = with_statements(log.choices, log.beliefs, everyone)
-    found = estimate_risk_aversion(belief, everyone, choices, random)
-    risk_aversion, unidentified = (None, found) if isinstance(found, str) else (found, "")
-    weight_on_risk = risk_aversion.value if risk_aversion else 0.0
-    if belief:
-        beliefs = replace(belief, public=earlier).beliefs(rehearsal.people, trial.pairs, trust)
-        logit = trial.fit(belief.standard(worth_of(beliefs, weight_on_risk)))
-        per_rating = float(logit.coefficients[-1]) / belief.public.spread
-    else:
-        logit, per_rating = trial.fit(), 0.0
-    advance(0.1)
-    awareness = awareness_of(taken, content, random, threads)
-    sets = (
-        fit_sets(everyone, choices, Option(awareness, belief, trust, weight_on_risk), random) if len(choices) else None
-    )
-    advance(0.1)
-    return Fitted(
-        log.items["item"].to_list(), log.items["title"].to_list(), everyone, scale, None, belief,
-        ChoiceModel(awareness, logit.coefficients, per_rating), sets, risk_aversion, unidentified, Influence(),
-        list(log.account),
-    )  # fmt: skip
+
+        taken, rehearsal = self.everyone.taken, self.rehearsal
+        sweeps, later = sweeps_for(taken.valued()), rehearsal.hidden.valued()
+        if not (len(later) and len(rehearsal.known.valued())):
+            return run(taken, sweeps, 0.7, None)[0]
+        trial, chain = run(rehearsal.known, sweeps // 2, 0.25, None)
+        calibration = calibrate(trial, rehearsal.people, later, self.content)
+        return replace(run(taken, sweeps, 0.45, chain)[0], calibration=calibration)
+
+    def conduct(self, scale: Scale | None, random: np.random.Generator) -> Fitted:
+        """What she believes, and what she then chooses."""
+        log, everyone, rehearsal, trust = self.log, self.everyone, self.rehearsal, Influence().trust
+        earlier = awareness_of(rehearsal.known, self.content, random, self.threads)
+        trial = trial_of(earlier, rehearsal.people.taken, rehearsal.hidden, random)
+        self.advance(0.1)
+        belief, rehearsed = self._belief(trial, random) if scale else (None, None)
+        choices = with_statements(log.choices, log.beliefs, everyone)
+        found = estimate_risk_aversion(belief, everyone, choices, random)
+        risk_aversion, unidentified = (None, found) if isinstance(found, str) else (found, "")
+        weight_on_risk = risk_aversion.value if risk_aversion else 0.0
+        if rehearsed:
+            worth = worth_of(rehearsed.beliefs(rehearsal.people, trial.pairs, trust), weight_on_risk)
+            coefficients = trial.coefficients(worth, rehearsed.public.spread)
+        else:
+            coefficients = trial.coefficients(None)
+        self.advance(0.1)
+        awareness = awareness_of(everyone.taken, self.content, random, self.threads)
+        sets = fit_sets(everyone, choices, Option(awareness, belief, trust, weight_on_risk), random)
+        self.advance(0.1)
+        return Fitted(
+            log.items["item"].to_list(), log.items["title"].to_list(), everyone, scale, None, belief,
+            ChoiceModel(awareness, coefficients), sets, risk_aversion, unidentified, Influence(), list(log.account),
+        )  # fmt: skip
+
+    def _belief(self, trial: Trial, random: np.random.Generator) -> tuple[BeliefModel, BeliefModel]:
+        """The belief model, and the same with the public averages as they stood in the rehearsal."""
+        taken, rehearsal, places = self.everyone.taken, self.rehearsal, self.content.places
+        units = centre_and_spread(taken.valued().values)
+        earlier, public = (public_knowledge(events, self.content, *units) for events in (rehearsal.known, taken))
+        belief = calibrate_on_ratings(rational_believer(earlier), rehearsal.people, rehearsal.hidden.valued(), places)
+        stated = with_times(self.log.beliefs, float(taken.times.max()) + 1)
+        belief = calibrate_on_statements(replace(belief, public=public), self.everyone, stated, places, random)
+        if not belief.calibrated:
+            belief = calibrate_on_choices(replace(belief, public=earlier), rehearsal.people, trial)
+        return replace(belief, public=public), replace(belief, public=earlier)

@@ -24,14 +24,6 @@ class Forecast(NamedTuple):
     sd: Floats
 
 
-def interval(fitted: Fitted, rating: Floats, sd: Floats) -> tuple[Floats, Floats]:
-    """The 90% interval of her rating."""
-    assert fitted.rating is not None
-    assert fitted.scale is not None
-    reach = fitted.rating.calibration.reach * sd
-    return np.maximum(rating - reach, fitted.scale.low), np.minimum(rating + reach, fitted.scale.high)
-
-
 def forecast(fitted: Fitted, people: People, rows: Ints, items: Ints, threads: int | None = None) -> Forecast:
     """For pairs of a row of `people` and an item's code, in any order. Row -1 is a new user, and item -1 a new item."""
     if not (fitted.rating and fitted.belief and fitted.scale):
@@ -57,7 +49,7 @@ def forecast(fitted: Fitted, people: People, rows: Ints, items: Ints, threads: i
             belief_model.beliefs(own, pairs, fitted.influence.trust).mean.astype(float), scale.low, scale.high
         )
         sd, places = rating_model.sd(tastes, pairs), order[wanted.starts[first] : wanted.starts[block[-1] + 1]]
-        table[:, places] = rating, *interval(fitted, rating, sd), belief, sd
+        table[:, places] = rating, *rating_model.interval(rating, sd), belief, sd
 
     firsts = range(0, len(users), USERS_PER_BLOCK)
     list(map(job, firsts) if len(firsts) < 2 else map_on_threads(job, firsts, threads))

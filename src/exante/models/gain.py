@@ -12,11 +12,16 @@ import numpy as np
 from exante.beliefs.choice import certainty_equivalent
 from exante.models.belief import BeliefModel, Beliefs
 from exante.models.cells import Everything
+from exante.models.choice import LASTING, NEXT, SITTING
 from exante.models.fitted import Fitted
 from exante.models.people import People
 from exante.models.taste import Tastes
 from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError, unknown
+
+Time = float | Floats | None
+"""When the trend is read, for all users or for each. None is the time of her last choice where the question is
+what she takes next, and the end of the log where it is what she takes in the long run."""
 
 RANKINGS = ("gain", "rating", "choice")
 LOGISTIC_PER_NORMAL = 0.588
@@ -105,7 +110,7 @@ class Appraiser:
 
 def anyway(chance: Floats, horizon: float | Floats) -> Floats:
     """The chance that she takes an item within `horizon` unaided choices."""
-    return 1 - np.exp(-horizon * chance / np.maximum(1 - chance / 2, 1e-6))
+    return 1 - np.exp(-horizon * chance / (1 - chance / 2))
 
 
 def worth_of(beliefs: Beliefs, risk_aversion: float) -> Floats:
@@ -138,39 +143,51 @@ class Outlook:
     fitted: Fitted
     people: People
     policy: Settled
+    at: Time
+    beliefs: Beliefs | None
     logits: Floats
+    """Of her unaided choices in the long run."""
     chance: Floats
     horizon: Floats
     """One row for each user."""
     ratings: Ratings | None
 
 
-def choice_logits(fitted: Fitted, people: People, at: float | Floats | None, beliefs: Beliefs | None) -> Floats:
-    """`at` is the time at which the trend is read: by default, that of each user's last choice."""
+def _logits(fitted: Fitted, people: People, at: Time, beliefs: Beliefs | None, span: int) -> Floats:
     if at is not None and not np.isfinite(at).all():
         raise InputError(f"at must be a time in seconds since 1970, not {at!r}")
     times = people.taken.last_times(fitted.latest) if at is None else np.broadcast_to(at, len(people))
-    return fitted.choice.scores(people.taken, times, worth_of(beliefs, fitted.weight_on_risk) if beliefs else None)
+    worth = worth_of(beliefs, fitted.weight_on_risk) if beliefs else None
+    return fitted.choice.scores(people.taken, times, worth, span)
 
 
-def choice_log_probabilities(fitted: Fitted, people: People, at: float | Floats | None = None) -> Floats:
+def next_logits(fitted: Fitted, people: People, at: Time, beliefs: Beliefs | None) -> Floats:
+    """For her next choice: straight after her last one or, given a time `at` well after that, in a new sitting."""
+    away = np.zeros(len(people), bool) if at is None else at > people.taken.last_times(fitted.latest) + SITTING
+    if away.all() or not away.any():
+        return _logits(fitted, people, at, beliefs, LASTING if away.any() else NEXT)
+    return np.where(away[:, None], *(_logits(fitted, people, at, beliefs, span) for span in (LASTING, NEXT)))
+
+
+def choice_log_probabilities(fitted: Fitted, people: People, at: Time = None) -> Floats:
     """Users by items: the log chance of being her next choice; minus infinity for an item that she has taken."""
-    everything = Everything(len(people), len(fitted.items))
-    beliefs = fitted.belief.beliefs(people, everything, fitted.influence.trust) if fitted.belief else None
-    logits = choice_logits(fitted, people, at, beliefs)
+    logits = next_logits(fitted, people, at, _beliefs(fitted, people, fitted.influence.trust))
     return logits - np.log(np.maximum(np.exp(logits).sum(axis=1, keepdims=True), 1))
 
 
-def outlook_of(fitted: Fitted, people: People, policy: Settled, at: float | Floats | None = None) -> Outlook:
-    everything = Everything(len(people), len(fitted.items))
-    beliefs = fitted.belief.beliefs(people, everything, policy.trust) if fitted.belief else None
-    logits = choice_logits(fitted, people, at, beliefs)
+def _beliefs(fitted: Fitted, people: People, trust: float) -> Beliefs | None:
+    return fitted.belief.beliefs(people, Everything(len(people), len(fitted.items)), trust) if fitted.belief else None
+
+
+def outlook_of(fitted: Fitted, people: People, policy: Settled, at: Time = None) -> Outlook:
+    everything, beliefs = Everything(len(people), len(fitted.items)), _beliefs(fitted, people, policy.trust)
+    logits = _logits(fitted, people, fitted.latest if at is None else at, beliefs, LASTING)
     chance = np.exp(logits)
     chance /= np.maximum(chance.sum(axis=1, keepdims=True), 1)
     horizons = fitted.horizons(people) if policy.horizon is None else np.full(len(people), policy.horizon)
     horizon = horizons.astype(np.float32)[:, None]
     if not (beliefs and fitted.belief and fitted.rating):
-        return Outlook(fitted, people, policy, logits, chance, horizon, None)
+        return Outlook(fitted, people, policy, at, beliefs, logits, chance, horizon, None)
     tastes = fitted.rating.tastes(people)
     rating, worth = fitted.rating.mean(people, tastes, everything), worth_of(beliefs, fitted.weight_on_risk)
     unaided_rating, unaided_worth = (np.vecdot(chance, values)[:, None] for values in (rating, worth))
@@ -178,7 +195,7 @@ def outlook_of(fitted: Fitted, people: People, policy: Settled, at: float | Floa
     whim = LOGISTIC_PER_NORMAL * np.sqrt(np.vecdot(chance, (worth - unaided_worth) ** 2)[:, None] + private + 1e-12)
     prospect = Prospect(rating, beliefs, chance, _heed(fitted, people), horizon, unaided_rating, unaided_worth, whim)
     ratings = Ratings(tastes, prospect, Appraiser(fitted.belief, fitted.weight_on_risk, policy))
-    return Outlook(fitted, people, policy, logits, chance, horizon, ratings)
+    return Outlook(fitted, people, policy, at, beliefs, logits, chance, horizon, ratings)
 
 
 def _heed(fitted: Fitted, people: People) -> Floats:

@@ -9,6 +9,7 @@ from exante.beliefs.choice import certainty_equivalent
 from exante.data.log import CHOICES
 from exante.models.awareness import N_FAME, OWN_CONTENT, Awareness
 from exante.models.belief import BeliefModel
+from exante.models.cells import CELLS_PER_BLOCK
 from exante.models.logit import Logit, fit_logit, log_chances
 from exante.models.moments import Moments, moments_of
 from exante.models.people import People, with_times
@@ -17,7 +18,6 @@ from exante.support.arrays import Floats
 
 LEAST_SETS = 50
 MOST_SETS = 20_000
-SETS_PER_BLOCK = 256
 STATED = ("belief", "certainty", "sd")
 DAWN = -1e18
 INFERRED = ("trend", "nearness", "shown", "certainty equivalent")
@@ -34,9 +34,9 @@ class Option:
 
     def features(self, sets: Moments) -> Floats:
         """The columns of `INFERRED`. What follows what is left out, since these very choices taught it."""
-        parts = []
-        for first in range(0, len(sets.people), SETS_PER_BLOCK):
-            rows = np.arange(first, min(first + SETS_PER_BLOCK, len(sets.people)))
+        parts, size = [], max(CELLS_PER_BLOCK // len(self.awareness.counts), 1)
+        for first in range(0, len(sets.people), size):
+            rows = np.arange(first, min(first + size, len(sets.people)))
             earlier = np.nextafter(sets.times[rows], -np.inf)
             aware = self.awareness.features(sets.people.taken.take(rows), earlier, sets.pairs.take(rows))
             parts.append(np.column_stack([aware[:, N_FAME + 1], aware[:, OWN_CONTENT].mean(axis=1)]))
@@ -93,8 +93,11 @@ def with_statements(choices: pl.DataFrame, stated: pl.DataFrame, everyone: Peopl
     )
 
 
-def fit_sets(everyone: People, choices: pl.DataFrame, option: Option, random: np.random.Generator) -> SetModel:
-    attributes = _attributes(choices)
+def fit_sets(everyone: People, choices: pl.DataFrame, option: Option, random: np.random.Generator) -> SetModel | None:
+    """None if no set holds more than one option."""
+    choices, attributes = choices.filter(pl.len().over("occasion") > 1), _attributes(choices)
+    if choices.is_empty():
+        return None
     if attributes and option.belief is None:
         starts = np.flatnonzero(np.diff(choices["occasion"].to_numpy(), prepend=-1, append=-1))
         logit = fit_logit(_logged(choices, attributes), choices["chosen"].to_numpy().astype(float), starts)

@@ -8,9 +8,10 @@ import numpy as np
 
 from exante.beliefs.choice import NOTHING
 from exante.models.belief import Beliefs
-from exante.models.cells import Everything
+from exante.models.cells import CELLS_PER_BLOCK, Everything
+from exante.models.choice import LASTING
 from exante.models.fitted import Fitted
-from exante.models.gain import Outlook, Policy, Ratings, Settled, anyway, outlook_of
+from exante.models.gain import Outlook, Policy, Ratings, Settled, Time, anyway, next_logits, outlook_of
 from exante.models.people import People
 from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError
@@ -20,7 +21,6 @@ from exante.support.threads import map_on_threads
 
 Result = TypeVar("Result")
 
-CELLS_PER_BLOCK = 300_000
 LIKELY = 0.1
 OVERRATED = 0.15
 """A warning needs a `LIKELY` chance that she takes the item, and a gap of this many standard deviations of ratings."""
@@ -64,7 +64,7 @@ def _top(scores: Floats, items: Ints, best: Floats) -> None:
 def scores_by(outlook: Outlook, by: str) -> Floats:
     """What a ranking sorts on, before the price on crowding."""
     if by == "choice":
-        return outlook.logits
+        return next_logits(outlook.fitted, outlook.people, outlook.at, outlook.beliefs)
     ratings, taken, policy = needs_ratings(outlook), outlook.people.taken, outlook.policy
     scores = ratings.prospect.rating.copy() if by == "rating" else ratings.appraiser.gain(ratings.prospect)
     if by == "gain" and policy.narrowness:
@@ -79,15 +79,15 @@ class Crowd:
     """The share of users at each item: those who took it in the log, plus those sent to it so far in this call."""
 
     def __init__(self, fitted: Fitted, policy: Settled) -> None:
-        self.price, self.took = policy.crowding * policy.attention, fitted.item_counts / len(fitted.users)
+        self.price, self.fitted = policy.crowding * policy.attention, fitted
         self.sent, self.served = np.zeros(len(fitted.items)), 0
 
     def top(self, scores: Floats, n: int) -> Picks:
         if not self.price:
             return top(scores, n)
-        rows = []
+        rows, took = [], self.fitted.item_counts / len(self.fitted.users)
         for own in scores:
-            rows.append(top((own - self.price * (self.took + self.sent / (self.served + 10)))[None], n))
+            rows.append(top((own - self.price * (took + self.sent / (self.served + 10)))[None], n))
             self.sent[rows[-1].items[rows[-1].items != NOTHING]] += 1
             self.served += 1
         return Picks(*map(np.concatenate, zip(*rows, strict=True)))
@@ -126,7 +126,7 @@ def worth_asking(outlook: Outlook, n: int, gains: Floats | None = None) -> Picks
     candidates = top(gains, min(max(40, 2 * n), gains.shape[1])).items
     now, belief = ratings.at(np.arange(len(gains))[:, None], candidates), ratings.appraiser.belief
     surprises = (_NODES * np.sqrt(belief.private_variance) * belief.public.spread)[:, None, None]
-    odds = now.chance * np.exp(np.clip(fitted.choice.per_rating * surprises, -20, 20))
+    odds = now.chance * np.exp(np.clip(fitted.choice.coefficients[LASTING, -1] * surprises, -20, 20))
     answered = replace(
         now,
         rating=now.rating + (fitted.rating.calibration.own_word if fitted.rating else 0) * surprises,
@@ -160,7 +160,7 @@ def over_blocks(
     fitted: Fitted,
     people: People,
     policy: Policy,
-    at: float | Floats | None,
+    at: Time,
     threads: int | None,
     progress: bool = False,
 ) -> Iterator[Result]:

@@ -81,6 +81,10 @@ class RatingModel:
         of_item = pairs.dots(tastes.weights[:, : self.design_variances.shape[1]] ** 2, self.design_variances)
         return self.spread * np.sqrt(pairs.of_users(tastes.noise) + tastes.variance(self.design, pairs) + of_item)
 
+    def interval(self, mean: Floats, sd: Floats) -> tuple[Floats, Floats]:
+        reach = self.calibration.reach * sd
+        return np.maximum(mean - reach, self.scale.low), np.minimum(mean + reach, self.scale.high)
+
     def with_blank_item(self, counts: Ints) -> "RatingModel":
         """With one more item, of which nothing is known: it is as a random one of the least taken."""
         rare, learned = rarest(counts), self.design_variances.shape[1]
