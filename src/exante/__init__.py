@@ -10,8 +10,15 @@ from exante.support.errors import ExanteError as ExanteError
 from exante.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from exante.api.conformance import check as check
+    from exante.api.model import Model as Model
+    from exante.api.model import fit as fit
+    from exante.api.model import load as load
     from exante.api.run import Run as Run
-    from exante.api.simulate import simulate as simulate
+    from exante.api.studies import load_run as load_run
+    from exante.api.studies import paper as paper
+    from exante.api.studies import run as run
+    from exante.api.studies import simulate as simulate
     from exante.recommenders.view import View as View
     from exante.world.spaces import Ring as Ring
     from exante.world.world import World as World
@@ -21,7 +28,14 @@ _HOMES = {
     "Run": "api.run",
     "View": "recommenders.view",
     "World": "world.world",
-    "simulate": "api.simulate",
+    "Model": "api.model",
+    "check": "api.conformance",
+    "fit": "api.model",
+    "load": "api.model",
+    "load_run": "api.studies",
+    "paper": "api.studies",
+    "run": "api.studies",
+    "simulate": "api.studies",
 }
 
 __all__ = ["ExanteError", *_HOMES]

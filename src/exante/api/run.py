@@ -1,21 +1,75 @@
 """The result of a simulation or a study."""
 
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
-from exante.data.writing import write_table
 from exante.simulation.logs import simulated_logs
+from exante.studies.folder import Folder
 from exante.studies.results import Results
+from exante.studies.runner import Runner
 from exante.studies.study import Study
 from exante.support.errors import InputError, unknown
+from exante.support.files import write_text
 from exante.world.draws import Population
 
 
 class Run(Results):
     """Tidy Polars tables of a finished simulation, and its report."""
 
-    def __init__(self, results: Results, study: Study | None = None) -> None:
+    def __init__(self, results: Results, folder: Path | None) -> None:
         vars(self).update(vars(results))
-        self._study = study
+        self._folder = folder
+        self._study: Study | None = None
+        self._side_runs: dict[str, Callable[[], Results]] = {}
+
+    @classmethod
+    def of(cls, study: Study, runner: Runner, out: str | Path | None, sides: Mapping[str, Mapping[str, Any]]) -> "Run":
+        """Run a study. Its side studies wait until a report needs them."""
+        folder = None if out is None else Path(out)
+        run = cls(runner.run(study, folder), folder)
+        run._study, local = study, Runner(runner.threads, progress=runner.progress, remarks=False)
+        for name, changes in sides.items():
+            run._side_runs[name] = cache(partial(_run_side, local, study, changes, folder and folder / "sides" / name))
+        return run
+
+    def report(
+        self,
+        path: str | Path | None = None,
+        *,
+        figures: str | Path | None = None,
+        metrics: Sequence[str] = (),
+        against: Sequence[str] = (),
+    ) -> Path:
+        """Write one self-contained HTML page, and with `figures` each figure as PDF and SVG in that folder.
+
+        Without a path, a saved run writes `report.html` and `figures/` in its own folder. `metrics` and `against`
+        choose what to draw against which settings; a paper then gets the general report too.
+        """
+        if path is None:
+            if self._folder is None:
+                raise InputError("give the report a path, since this run was not saved in a folder")
+            path, figures = self._folder / "report.html", figures or self._folder / "figures"
+        places = Path(path), None if figures is None else Path(figures)
+        metrics, against = ([each] if isinstance(each, str) else list(each) for each in (metrics, against))
+        edition = None if metrics or against else self.about["edition"]
+        # Imported here, since Matplotlib is slow to load.
+        from exante.report import comparison, paper_2019, paper_2020
+
+        if edition:
+            {2019: paper_2019, 2020: paper_2020}[edition].write_report(self, self.sides(), *places)
+        else:
+            comparison.write_comparison(self, self.sides(), *places, metrics, against)
+        return places[0]
+
+    def sides(self) -> dict[str, Results]:
+        """The smaller studies that the report draws on, such as the frontier that `balanced` traces."""
+        if self._study is None and self._folder is not None:
+            return {
+                each.parent.name: Folder(each.parent).results() for each in self._folder.glob("sides/*/summary.csv")
+            }
+        return {name: run_side() for name, run_side in self._side_runs.items()}
 
     def export_logs(
         self,
@@ -46,4 +100,8 @@ class Run(Results):
             raise InputError(f"{folder} already holds logs; name another folder, or pass overwrite=True")
         (folder / "shown.csv").unlink(missing_ok=True)
         for each, table in tables.items():
-            write_table(table, folder / f"{each}.csv")
+            write_text(folder / f"{each}.csv", table.write_csv())
+
+
+def _run_side(runner: Runner, study: Study, changes: Mapping[str, Any], folder: Path | None) -> Results:
+    return runner.run(study.varied(**changes), folder)

@@ -78,20 +78,20 @@ def _solve(
         count, factor = evidence.count[user], factors[user]
         seen = evidence.item[user], evidence.sign[user]
         for new in range(done[0, user], count):
-            _extend(factor, new, *seen, evidence.noise[user, new], parts)
+            extend(factor, new, *seen, evidence.noise[user, new], parts)
         done[0, user] = count
         if risk_aversion[user] != 0:
             for new in range(done[1, user], count):
                 weights[:new], weights[new] = 0, 1
-                _solve_upper(factor, weights[: new + 1])
+                solve_upper(factor, weights[: new + 1])
                 for start in range(0, out.shape[1], WIDTH):
                     column = _combine(weights[: new + 1], *seen, parts, False, start)
                     store(variances[user], start, load(variances[user], start) - column * column)
             done[1, user] = count
         for index in range(count):
             weights[index] = surprise(evidence, prior, user, index)
-        _solve_lower(factor, weights[:count])
-        _solve_upper(factor, weights[:count])
+        solve_lower(factor, weights[:count])
+        solve_upper(factor, weights[:count])
         for start in range(0, out.shape[1], WIDTH):
             score = _combine(weights[:count], *seen, parts, common_only, start)
             if not common_only:
@@ -116,24 +116,24 @@ def _dot(left: Floats, right: Floats, count: int) -> float:
 
 
 @step
-def _extend(factor: Floats, new: int, items: Ints, signs: Ints, noise: float, parts: Parts) -> None:
+def extend(factor: Floats, new: int, items: Ints, signs: Ints, noise: float, parts: Parts) -> None:
     row = _row(factor, new)
     for index in range(new + 1):
         row[index] = covariance(parts, items[new], items[index], min(signs[new], signs[index]) != Sign.COMMON)
-    _solve_lower(factor, row[:new])
+    solve_lower(factor, row[:new])
     variance = row[new] + noise - _dot(row, row, new)
     row[new] = 1 / np.sqrt(variance) if variance > SETTLED * (parts[1] + parts[3]) else 0.0
 
 
 @step
-def _solve_lower(factor: Floats, vector: Floats) -> None:
+def solve_lower(factor: Floats, vector: Floats) -> None:
     for index in range(len(vector)):
         row = _row(factor, index)
         vector[index] = (vector[index] - _dot(row, vector, index)) * row[index]
 
 
 @step
-def _solve_upper(factor: Floats, vector: Floats) -> None:
+def solve_upper(factor: Floats, vector: Floats) -> None:
     for index in range(len(vector) - 1, -1, -1):
         row = _row(factor, index)
         vector[index] = solved = vector[index] * row[index]

@@ -2,18 +2,32 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
+from exante.cli import advice, logs, serve, simulation
 from exante.support.errors import ExanteError
+from exante.support.version import __version__
 
-app = typer.Typer(
-    help="Recommender systems for users who are unsure what they will like.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
+_INTERRUPTED = 130
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for module in (simulation, logs, advice, serve):
+    app.add_typer(module.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"exante {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Recommender systems for users who are unsure what they will like."""
 
 
 def main() -> None:
@@ -21,3 +35,11 @@ def main() -> None:
         app()
     except (ExanteError, OSError) as error:
         sys.exit(f"error: {error}")
+    except MemoryError as error:
+        sys.exit(f"error: out of memory. {error}")
+    except SystemExit as stop:
+        if stop.code != _INTERRUPTED:
+            raise
+        # Files are whole by now. A normal exit would wait for threads that are deep in compiled code.
+        print("Interrupted.", file=sys.stderr, flush=True)
+        os._exit(_INTERRUPTED)

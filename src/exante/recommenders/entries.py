@@ -27,6 +27,10 @@ BUILT_IN = {
     "ex-post-beliefs": "exante.recommenders.ex_post:ExPostBeliefs",
     "ex-ante": "exante.recommenders.ex_ante:ExAnte",
     "balanced": "exante.recommenders.balanced:Balanced",
+    "by-rating": "exante.models.rankers:ByRating",
+    "by-gain": "exante.models.rankers:ByGain",
+    "implicit-als": "exante.integrations.implicit:Implicit",
+    "lenskit": "exante.integrations.lenskit:LensKit",
 }
 """Written as plug-ins are, and imported only when named."""
 
@@ -54,13 +58,13 @@ class Entry:
         return self.name if self.prototype is None else self.name + source_digest(self.prototype)
 
 
-def entries(given: Any) -> list[Entry]:
+def entries(given: Any, plugin_folder: Path = Path()) -> list[Entry]:
     """The recommenders in a list or a comma-separated string. An option given as a list yields one for each value."""
     if isinstance(given, str):
         given = re.findall(r"(?:[^,(]|\([^)]*\)?)+", given)
     elif isinstance(given, Mapping) or not isinstance(given, Iterable):
         given = [given]
-    found = [entry for each in given for entry in _entries_of(each)]
+    found = [entry for each in given for entry in _entries_of(each, plugin_folder)]
     names = [entry.name for entry in found]
     if not names:
         raise InputError(f"recommender must name at least one of: {', '.join([*REGIMES, *BUILT_IN])}")
@@ -70,7 +74,7 @@ def entries(given: Any) -> list[Entry]:
     return found
 
 
-def _entries_of(given: Any) -> list[Entry]:
+def _entries_of(given: Any, plugin_folder: Path) -> list[Entry]:
     if isinstance(given, Entry):
         return [given]
     if isinstance(given, str):
@@ -84,7 +88,7 @@ def _entries_of(given: Any) -> list[Entry]:
         if options:
             raise InputError(f"recommender {family!r} has no options")
         return [Entry(family, family)]
-    maker = _load(family)
+    maker = _load(family, plugin_folder)
     grid = itertools.product(*(value if isinstance(value, list) else [value] for value in options.values()))
     chosen = [dict(zip(options, values, strict=True)) for values in grid]
     return [_entry(family, _build(family, maker, each), each) for each in chosen]
@@ -116,12 +120,12 @@ def _literal(node: ast.expr) -> Any:
     return node.id if isinstance(node, ast.Name) else ast.literal_eval(node)
 
 
-def _load(family: str) -> Any:
+def _load(family: str, folder: Path) -> Any:
     module, colon, attribute = BUILT_IN.get(family, family).partition(":")
     if not colon:
         raise unknown("recommender", family, [*REGIMES, *BUILT_IN, "module:Class"])
-    if family not in BUILT_IN and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    if family not in BUILT_IN:
+        sys.path += [each for each in (str(folder.resolve()), str(Path.cwd())) if each not in sys.path]
     try:
         return getattr(importlib.import_module(module), attribute)
     except ExanteError:

@@ -5,14 +5,20 @@ import numpy as np
 from exante.beliefs.choice import TIE
 from exante.beliefs.evidence import Beliefs
 from exante.beliefs.solvers import new_beliefs
-from exante.recommenders.view import Laws, View
+from exante.recommenders.view import View
 from exante.support.arrays import Floats, Ints
 from exante.support.lanes import padded_copy
 
 
-def taste_posterior(laws: Laws, expected: Floats) -> Beliefs:
-    """A belief about each user's values that takes `expected`, users x items, to hold the common part."""
-    return new_beliefs(padded_copy(expected), laws.true._replace(common_variance=0.0))
+def taste_posterior(view: View, common: Floats) -> Beliefs:
+    """A belief about each user's values, given their `common` part and whatever else the view knows of her."""
+    assert view.laws is not None
+    expected = np.broadcast_to(common, (view.users, view.items))
+    if view.learned is not None:
+        expected = expected + view.learned
+    elif view.priors is not None:
+        expected = expected + view.laws.trust * view.priors
+    return new_beliefs(padded_copy(expected), view.laws.true._replace(common_variance=0.0))
 
 
 class ExPost:
@@ -25,13 +31,10 @@ class ExPost:
     def start(self, view: View) -> None:
         assert view.laws is not None
         assert view.common is not None
-        expected = np.broadcast_to(view.common, (view.users, view.items))
-        self._noise = view.laws.prior_variance if view.priors is None else 0.0
+        self._noise = view.laws.prior_variance if view.priors is None and view.learned is None else 0.0
         self._tolerance = TIE * view.laws.true.deviation
         self._seen = 0
-        self._posterior = taste_posterior(
-            view.laws, expected if view.priors is None else expected + view.laws.trust * view.priors
-        )
+        self._posterior = taste_posterior(view, view.common)
 
     def recommend(self, view: View) -> tuple[Ints, Floats]:
         self._posterior.observe(view.choices[:, self._seen :], view.ratings[:, self._seen :], self._noise)

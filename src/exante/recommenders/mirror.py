@@ -23,14 +23,14 @@ class Mirror:
         priors = np.zeros((view.users, view.items)) if view.priors is None else view.priors
         self.common = np.zeros(view.items) if view.common is None else view.common
         self.her = new_beliefs(padded_copy(priors), laws.assumed)
-        self.truth = taste_posterior(laws, self.common + laws.trust * priors)
+        self.truth = taste_posterior(view, self.common)
         self._deviation = np.sqrt(laws.expectation_variance) if view.priors is None else 0.0
         self.doubt = padded(view.users if self._deviation else 1, view.items, fill=self._deviation)
         self._rows = np.arange(view.users)[:, None]
         self._risk_aversion = np.full(view.users, laws.risk_aversion)
         self._unaided_choices = np.zeros(view.users)
         self._tried = np.zeros(self.her.prior.shape, bool)
-        self._tried[:, view.items :] = True
+        self._tried[:, : view.items], self._tried[:, view.items :] = view.tried, True
         self._periods = self._answers = 0
 
     def catch_up(self, view: View) -> None:

@@ -1,11 +1,11 @@
-"""A digest of what a plug-in is made of."""
+"""What a plug-in is made of."""
 
 import hashlib
 import pickle
 import secrets
+import site
 import sys
 import sysconfig
-from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
@@ -15,22 +15,34 @@ def source_digest(recommender: object) -> str:
 
     Where any of that cannot be read, as in a notebook, the digest is new each time, so nothing is reused.
     """
-    classes = [each for each in type(recommender).__mro__ if each.__module__ not in ("builtins", "abc", "typing")]
     try:
-        modules = _with_own_imports(sys.modules[each.__module__] for each in classes)
+        modules = dict.fromkeys([*_class_modules(recommender), *own_modules(recommender)])
         sources = [Path(str(module.__file__)).read_bytes() for module in modules]
         return hashlib.sha256(b"".join(sources) + pickle.dumps(recommender)).hexdigest()
-    except (AttributeError, KeyError, OSError, TypeError, pickle.PicklingError):
+    except (AttributeError, OSError, TypeError, pickle.PicklingError):
         return secrets.token_hex(16)
 
 
-def _with_own_imports(modules: Iterable[ModuleType]) -> list[ModuleType]:
-    installed = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), str(Path(__file__).parents[1]))
-    found = list(dict.fromkeys(modules))
+def own_modules(recommender: object) -> list[ModuleType]:
+    """The modules behind it that are the user's files, not installed packages."""
+    installed = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), _PACKAGE)
+
+    def is_own(module: ModuleType | None) -> bool:
+        file = getattr(module, "__file__", None)
+        return file is not None and not file.startswith(installed)
+
+    found = list(filter(is_own, _class_modules(recommender)))
     for module in found:
-        for value in vars(module).values():
+        for value in list(vars(module).values()):
             used = value if isinstance(value, ModuleType) else sys.modules.get(str(getattr(value, "__module__", "")))
-            file = getattr(used, "__file__", None)
-            if used and file and not file.startswith(installed) and used not in found:
+            if used is not None and is_own(used) and used not in found:
                 found.append(used)
     return found
+
+
+_PACKAGE = str(Path(__file__).parents[1])
+
+
+def _class_modules(recommender: object) -> list[ModuleType]:
+    names = dict.fromkeys(each.__module__ for each in type(recommender).__mro__)
+    return [sys.modules[name] for name in names if name in sys.modules and name not in sys.stdlib_module_names]

@@ -1,7 +1,7 @@
 """What a recommender is handed: only what a platform could see, and what it has declared beyond that."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -95,6 +95,13 @@ class View:
     """Users x items: what each expects at the start."""
     values: Floats | None = None
     """Users x items."""
+
+    user_ids: list[str] | None = None
+    """In a fitted world: each user's id in the log. Those of the items are `space.ids`."""
+    model: Any = None
+    """In a fitted world: the models fitted to the warm-up log."""
+    learned: Floats | None = None
+    """In a fitted world, with "laws": users x items, what the log implies of each value beyond its common part."""
 
     def log(self) -> Events:
         """Every rating so far, the warm-up first."""

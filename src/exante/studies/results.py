@@ -1,6 +1,7 @@
 """A study's results, and the tables with intervals that are drawn from them."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -34,7 +35,7 @@ class Results:
     def recommenders(self) -> list[str]:
         return [each["name"] for each in self.about["recommenders"]]
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, list[Any]]:
         """The values that each setting took."""
         names = self.populations.columns[2 : self.populations.columns.index("recommender")]
@@ -56,13 +57,13 @@ class Results:
         """`recommender, period, metric, mean, low, high`. Periods count from 1."""
         return _intervals(self.period_replicates(by), [*self._checked(by), "recommender", "period"])
 
-    def users(self) -> pl.DataFrame:
+    def users(self, recommender: str | None = None) -> pl.DataFrame:
         """Each user's welfare and diversity. Needs `keep="users"`."""
-        return self._details("users", ["user"])
+        return self._details("users", ["user"], recommender)
 
-    def paths(self) -> pl.DataFrame:
+    def paths(self, recommender: str | None = None) -> pl.DataFrame:
         """Each user's item and its value in each period. Needs `keep="paths"`."""
-        return self._details("paths", ["user", "period"])
+        return self._details("paths", ["user", "period"], recommender)
 
     def replicates(self, by: By = ()) -> pl.DataFrame:
         """The independent rows behind `summary`: one for each group, recommender and population."""
@@ -86,10 +87,13 @@ class Results:
     def _arms(self) -> pl.DataFrame:
         return self.populations.filter(pl.col("population") == 0).with_row_index("arm")
 
-    def _details(self, name: str, axes: list[str]) -> pl.DataFrame:
+    def _details(self, name: str, axes: list[str], recommender: str | None) -> pl.DataFrame:
         if name not in self._tables:
             raise InputError(f"this run did not keep {name}; run it with keep={name!r}")
-        labels = self._arms.lazy().select("key", "arm", *self.about["swept"], "recommender")
+        arms = (
+            self._arms if recommender is None else self._rows_of(recommender).filter(population=0).with_row_index("arm")
+        )
+        labels = arms.lazy().select("key", "arm", *self.about["swept"], "recommender")
         return labels.join(self._tables[name], on="key").sort("arm", "population", *axes).drop("key", "arm").collect()
 
     def _rows_of(self, recommender: str) -> pl.DataFrame:

@@ -36,6 +36,8 @@ class Runner:
     progress: bool = True
     estimate: bool = False
     """Whether to state the size and the likely time first."""
+    remarks: bool = True
+    """Whether to say what was reused."""
 
     def run(self, study: Study, out: Path | None = None) -> Results:
         thread_count(self.threads)
@@ -64,7 +66,7 @@ class Runner:
         tasks = plan_tasks(study, lacking, pace)
         batches = list({piece.batch for task in tasks for piece in task.pieces})
         at_once = threads_that_fit(study, batches, in_memory) if self.cluster is None else 0
-        if not lacking.all():
+        if self.remarks and not lacking.all():
             self._say(f"Reusing {lacking.size - lacking.sum():,} of {lacking.size:,} results, saved earlier.")
         if self.estimate and self.progress and tasks:
             if pace.time_recommenders(study):
@@ -86,6 +88,7 @@ class Runner:
 def _about(study: Study) -> dict[str, Any]:
     return {
         "title": study.title,
+        "edition": study.edition,
         "version": __version__,
         "digest": study.digest,
         "seed": study.seed,

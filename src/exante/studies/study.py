@@ -3,8 +3,9 @@
 import hashlib
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,13 +30,14 @@ KEYS = ("title", "recommenders", "keep", *Replication.model_fields, *AXES)
 class Study:
     """Made from a flat mapping of settings, in which a list stands for each of its values."""
 
-    def __init__(self, spec: Mapping[str, Any]) -> None:
+    def __init__(self, spec: Mapping[str, Any], edition: int | None = None, plugin_folder: Path = Path()) -> None:
+        """`edition` marks a paper's study. `module:Class` is looked for in `plugin_folder` too."""
         for key in spec:
             if key not in KEYS:
                 raise unknown("setting", key, KEYS)
-        self.spec = dict(spec)
+        self.spec, self.edition = dict(spec), edition
         self.title = str(spec.get("title", "A comparison of recommenders"))
-        self.entries = entries(spec.get("recommenders", list(REGIMES)))
+        self.entries = entries(spec.get("recommenders", list(REGIMES)), plugin_folder)
         self.keep = sorted({_detail(name) for name in _as_list("keep", spec.get("keep") or [], may_be_empty=True)})
 
         axes = {name: _as_list(name, spec[name]) for name in AXES if spec.get(name) is not None}
@@ -98,7 +100,7 @@ def _as_list(name: str, value: Any, may_be_empty: bool = False) -> list[Any]:
     values = list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
     if not values and not may_be_empty:
         raise InputError(f"{name} must have at least one value")
-    if len(set(map(repr, values))) < len(values) and name != "world":
+    if name != "world" and len({each if isinstance(each, Hashable) else repr(each) for each in values}) < len(values):
         raise InputError(f"{name} must not list a value twice")
     return values
 

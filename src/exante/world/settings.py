@@ -109,6 +109,9 @@ class Experiment(Settings):
         "Standard deviation of the noise in it. If not given: 0 for common, half her prior one for prediction.",
     )
     choice: Literal["free", "slate"] = _about("free", "Whether she may take any item, or only one on her slate.")
+    attention: Share | None = _about(
+        None, "Chance that she notices a shown item; 1, or a fitted model's, if not given."
+    )
     questions: Count = _about(0, "Beliefs that a recommender may ask each user to state.")
     warmup: Count = _about(0, "Earlier, unaided users whose ratings recommenders start with.")
 
