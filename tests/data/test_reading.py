@@ -164,3 +164,8 @@ def test_one_users_history():
     assert sorted(read_history(history).select("item", "rating").rows()) == [("007", 5), ("7", 2)]
     with pytest.raises(InputError, match="off the scale"):
         read_history(history, Scale(1, 4))
+
+
+def test_a_code_for_missing_ratings_is_an_ordinary_value_of_a_feature():
+    log = read_log(rated(-1, 2), items=table("item x", (1, "-1"), (2, "NA"), (3, "0.5")), missing=[-1, "NA"])
+    np.testing.assert_equal(log.features, [[-1], [np.nan], [0.5]])

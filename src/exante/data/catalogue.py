@@ -61,12 +61,12 @@ def _labels(text: pl.Series) -> pl.Series:
 def catalogue(
     ids: pl.Series, described: Sequence[pl.DataFrame], tagged: Sequence[pl.DataFrame]
 ) -> tuple[pl.DataFrame, Floats | None, tuple[str, ...]]:
-    """One row per id, with the features and their names. An earlier table's word on an item stands."""
+    """One row per id, with the features and their names. A later table's word on an item stands."""
     table = pl.concat([ITEMS.to_frame(), *described], how="diagonal")
     if len(described) > 1:
         stated = (pl.col(name).filter(pl.col(name).list.len() > 0) for name in ("genres", "tags"))
         table = table.group_by("item").agg(
-            pl.exclude("genres", "tags").drop_nulls().first(), *(labels.first() for labels in stated)
+            pl.exclude("genres", "tags").drop_nulls().last(), *(labels.last() for labels in stated)
         )
     table = ids.to_frame("item").join(table, "item", "left", maintain_order="left")
     table = table.with_columns(pl.col("genres", "tags").fill_null([]))

@@ -1,5 +1,6 @@
 """Reading logs, pairs and one user's history from files or tables."""
 
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -96,7 +97,7 @@ def read_pairs(source: Source, **options: Unpack[TableOptions]) -> pl.DataFrame:
 def read_history(source: Source, scale: Scale | None = None, **options: Unpack[TableOptions]) -> pl.DataFrame:
     """One user's ratings: columns `item` (text), `time` and `rating`, one row per item."""
     reading = _reading(LogOptions(**options))
-    reading.scale = scale
+    reading.scale = scale or Scale(-math.inf, math.inf)  # a few ratings cannot show a scale
     rows = reading.single(source, "history")
     reading.check_names()
     history = events.ratings(rows)

@@ -14,6 +14,7 @@ from exante.data.tables import read_table
 from exante.data.times import as_times
 from exante.support.errors import InputError
 
+_ANSWERS = ("rating", "belief", "certainty", "sd", "prediction", "year")
 _IDENTIFIER = re.compile(r"(?i:^$|^unnamed|(^|[\W_]|[it]mdb)(id|idx|index)[\W_\d]*$)|[a-z]I[dD]$")
 
 
@@ -125,7 +126,8 @@ class Rows:
             declared = numbers.is_in(as_numbers(codes).drop_nulls().implode()).fill_null(False)
             if unreadable.any():
                 unreadable &= ~as_text(cells).is_in(codes.implode()).fill_null(False)
-            numbers = numbers.set(declared, None)
+            # A code such as -1 or 0 is an ordinary value of a feature or a probability.
+            numbers = numbers.set(declared, None) if role in _ANSWERS else numbers
         self.refuse(unreadable, role, "is not a number; if it stands for a missing value, declare it with --missing")
         return numbers
 

@@ -41,6 +41,6 @@ def likely_code(ratings: pl.Series) -> float | None:
     if not 4 <= len(levels) <= MAX_LEVELS_TO_JUDGE:
         return None
     lowest, second, second_highest, highest = levels[0], levels[1], levels[-2], levels[-1]
-    if lowest < 0 < second or second - lowest > 2 * (highest - second):
+    if lowest < 0 and (second > 0 or second - lowest > 2 * (highest - second)):
         return float(lowest)
     return float(highest) if highest - second_highest > 2 * (second_highest - lowest) and highest > 10 else None

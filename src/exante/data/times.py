@@ -1,7 +1,7 @@
 """Times, however they are spelled, as seconds since 1970. A time with no zone is taken as UTC."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
 
@@ -46,10 +46,10 @@ def as_times(cells: pl.Series, date_format: str | None = None) -> pl.Series:
     return max(day_first, month_first, key=pl.Series.count)
 
 
-def parse_time(value: str | float | datetime) -> float:
+def parse_time(value: str | float | date, date_format: str | None = None) -> float:
     """One time, as given in a setting."""
-    seconds = as_times(pl.Series([value]))[0]
-    if seconds is None:
+    seconds = as_times(pl.Series([value]), date_format)[0]
+    if seconds is None or (str(value).isdecimal() and len(str(value)) == len("2024")):
         raise InputError(f"{value!r} is not a date such as 2024-01-31, nor epoch seconds")
     return float(seconds)
 
@@ -83,7 +83,7 @@ def _from_numbers(numbers: pl.Series) -> pl.Series:
 
 def _fill(times: pl.Series, text: pl.Series, dates: Sequence[str]) -> pl.Series:
     """`times` with gaps filled from the text. A spelling is tried on all rows only if it reads some of a sample."""
-    spellings = [date + clock for date in dates for clock in (("",) if "%H" in date or "%I" in date else _CLOCKS)]
+    spellings = [day + clock for day in dates for clock in (("",) if "%H" in day or "%I" in day else _CLOCKS)]
     while len(unread := (times.is_null() & text.is_not_null()).arg_true()):
         sample = _spread(text.gather(_spread(unread, 100 * SAMPLE)).unique(maintain_order=True), SAMPLE)
         spelling = next((spelling for spelling in spellings if _parse(sample, spelling).count()), None)
