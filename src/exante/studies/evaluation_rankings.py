@@ -1,0 +1,66 @@
+"""What the rankings by gain, rating and choice put before users."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from exante.beliefs.choice import NOTHING
+from exante.metrics.crowd import crowd_of_lists
+from exante.metrics.measures import diversity
+from exante.models.advice import Listing, top_items
+from exante.models.fitted import Fitted
+from exante.models.gain import Policy
+from exante.studies.evaluation_choices import Sequel
+from exante.studies.evaluation_figures import MODEL_BASED, OBSERVED, OF_LISTS, Figure, mean_of
+from exante.support.arrays import Floats, Ints
+from exante.support.progress import progress_bar
+
+GROUPS = 20
+
+
+def ranking_figures(
+    fitted: Fitted, sequel: Sequel, n: int, random: np.random.Generator, threads: int | None, progress: bool
+) -> list[Figure]:
+    people, rankings = fitted.people_at(sequel.users), ("gain", "rating", "choice") if fitted.rating else ("choice",)
+    # Overlap belongs to pairs, so its independent units are disjoint groups of users.
+    groups = np.array_split(random.permutation(len(people)), min(GROUPS, max(len(people) // 2, 1)))
+    figures: list[Figure] = []
+    with progress_bar("Ranking", len(rankings), progress) as advance:
+        for by in rankings:
+            listing = top_items(fitted, people, n, Policy(by), threads=threads)
+            figures += _figures(f"by {by}", listing, fitted, sequel, groups)
+            advance(1)
+    metrics = list(dict.fromkeys(figure.metric for figure in figures))
+    return sorted(figures, key=lambda figure: metrics.index(figure.metric))
+
+
+def _figures(method: str, listing: Listing, fitted: Fitted, sequel: Sequel, groups: Sequence[Ints]) -> list[Figure]:
+    lists, catalogue = listing.items, len(fitted.items)
+    listed, events = lists != NOTHING, sequel.find(lists)
+    per_item = (
+        ("list_predicted_rating", listing.rating, MODEL_BASED),
+        ("list_predicted_gain", listing.gain, MODEL_BASED),
+        ("list_predicted_anyway", listing.anyway, MODEL_BASED),
+        ("list_taken_anyway", events >= 0, OBSERVED),
+        ("list_rating_if_taken", np.where(events >= 0, sequel.ratings[events], np.nan), OBSERVED),
+    )
+    users = np.nonzero(listed)[0]
+    overlaps = np.array([crowd_of_lists(lists[group], catalogue)["homogeneity"] for group in groups])
+    return [
+        *(figure for name, values, basis in per_item for figure in mean_of(name, method, values[listed], users, basis)),
+        *mean_of("list_diversity", method, _diversity(lists, fitted.item_vectors), basis=MODEL_BASED),
+        *mean_of("list_overlap", method, overlaps, basis=OF_LISTS),
+        Figure("list_coverage", method, crowd_of_lists(lists, catalogue)["coverage"], None, None, OF_LISTS),
+    ]
+
+
+def _diversity(lists: Ints, vectors: Floats) -> Floats:
+    """Distance is one less the cosine, which spans 2. NaN for a list of fewer than two items."""
+    so_far, distance, count = np.zeros((len(lists), vectors.shape[1])), np.zeros(len(lists)), np.zeros(len(lists))
+    for items in lists.T:
+        listed = items != NOTHING
+        own = vectors[items] * listed[:, None]
+        distance += listed * count - np.vecdot(own, so_far)
+        so_far += own
+        count += listed
+    return diversity(distance, count, 2)
