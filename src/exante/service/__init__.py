@@ -1,0 +1,1 @@
+"""A live recommender: the HTTP API, its page, and the store of what they collect."""
