@@ -169,3 +169,13 @@ def test_one_users_history():
 def test_a_code_for_missing_ratings_is_an_ordinary_value_of_a_feature():
     log = read_log(rated(-1, 2), items=table("item x", (1, "-1"), (2, "NA"), (3, "0.5")), missing=[-1, "NA"])
     np.testing.assert_equal(log.features, [[-1], [np.nan], [0.5]])
+
+
+@pytest.mark.parametrize("spelling", ["1234.0", "1,234", "001234"])
+def test_one_id_spelled_two_ways_is_never_merged_nor_split_in_silence(spelling):
+    ratings = table("user item rating", ("1234", "x", 3))
+    with pytest.raises(InputError, match=f"the user '1234' and another '{spelling}'"):
+        read_log(ratings, beliefs=table("user item belief", (spelling, "y", 3)))
+    log = read_log(pl.concat([ratings, ratings.with_columns(user=pl.lit(spelling))]))
+    assert log.n_users == 2
+    assert any("kept apart" in sentence for sentence in log.account)

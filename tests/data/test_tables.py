@@ -191,3 +191,11 @@ def test_text_never_becomes_a_formula(tmp_path):
     write_table(table, tmp_path / "out.xlsx")
     assert b"<f" not in zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml")
     assert read_pairs(tmp_path / "out.xlsx").equals(table.drop("gain"))
+
+
+def test_pandas_zones_gaps_and_lists():
+    times = pd.to_datetime([3600, 0], unit="s", utc=True).tz_convert("Asia/Tokyo")
+    ratings = pd.DataFrame({"user": "a", "item": ["x", "y"], "rating": pd.array([1, None], "Int64"), "time": times})
+    log = read_log(ratings, items=pd.DataFrame({"item": ["x", "y"], "genres": [["Up", "Down"], None]}))
+    assert rows_of(log) == [["a", "x", 1, 3600]]
+    assert log.items["genres"].to_list() == [["Up", "Down"], []]

@@ -1,9 +1,11 @@
 """From the frames of several tables to one `Log`: ids coded, re-ratings merged, rows in order."""
 
+import itertools
+
 import polars as pl
 
 from exante.data.catalogue import catalogue, check_described
-from exante.data.ids import codes_of, distinct_ids
+from exante.data.ids import check_spelled_alike, codes_of, distinct_ids, look_alikes
 from exante.data.log import BELIEFS, CHOICES, RATINGS, SHOWN, Log
 from exante.data.rows import Reading, counted
 from exante.data.scale import scale_of
@@ -29,9 +31,11 @@ def assemble(frames: dict[str, list[pl.DataFrame]], reading: Reading) -> Log:
     everything = [frame for group in events.values() for frame in group]
     users = distinct_ids([frame["user"] for frame in everything], "user")
     used = distinct_ids([frame["item"] for frame in everything], "item")
+    for role, frame in itertools.product(("user", "item"), everything[1:]):
+        check_spelled_alike(everything[0][role], frame[role])
     reading.account += check_described(used, frames["items"])
     item_ids = distinct_ids([used, *(frame["item"] for frame in frames["items"])], "item")
-    reading.account += [*_look_alikes(users), *_look_alikes(item_ids)]
+    reading.account += [*look_alikes(users), *look_alikes(item_ids)]
     items, features, feature_names = catalogue(item_ids, frames["items"], frames["tags"])
 
     joined = {kind: _join(kind, group, users, item_ids, reading) for kind, group in events.items()}
@@ -107,17 +111,6 @@ def _numbered(table: pl.DataFrame, label: str, schema: pl.Schema) -> pl.DataFram
     table = table.drop("__row").sort("user", "time", label, maintain_order=True)
     table = table.with_columns(pl.col(label).rle_id().cast(pl.Int32))
     return table.select(*schema.names(), pl.exclude(schema.names()))
-
-
-def _look_alikes(ids: pl.Series) -> list[str]:
-    """A remark where ids differ only as 7, 007 and 7.0 do, which a spreadsheet or pandas may have caused."""
-    numbers = ids.filter(ids.str.contains(r"^\d+(\.0)?$"))
-    digits = numbers.str.strip_suffix(".0").str.strip_chars_start("0")
-    if digits.is_unique().all():
-        pointed = numbers.filter(numbers.str.ends_with(".0"))
-        return [f"Ids are text, so the {ids.name} {first!r} keeps its point." for first in pointed.head(1)]
-    first, second, *_ = numbers.filter(digits == digits.filter(digits.is_duplicated())[0])
-    return [f"Ids are text, so {ids.name}s such as {first!r} and {second!r} are kept apart."]
 
 
 def _overview(ratings: pl.DataFrame, users: int, items: int) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from exante.data.columns import Layout
@@ -186,7 +187,7 @@ def _to_polars(table: Any, kind: str) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(table, pandas.DataFrame):
         table = table.reset_index([name for name in table.index.names if name not in (None, *table.columns)])
-        with unreadable(f"the {kind} table", pl.exceptions.DuplicateError):
+        with unreadable(f"the {kind} table", pl.exceptions.DuplicateError, TypeError):
             return pl.DataFrame([_from_pandas(column).alias(str(name)) for name, column in table.items()])
     if not hasattr(table, "__arrow_c_stream__"):
         raise InputError(f"{kind} must be a path or a pandas, Polars or Arrow table, not {type(table).__name__}")
@@ -194,12 +195,12 @@ def _to_polars(table: Any, kind: str) -> pl.DataFrame:
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    """Columns of Python objects may mix types, which Arrow refuses, so they become text."""
-    if column.dtype != object:
-        return pl.Series(pl.from_pandas(column))
-
-    def text(cell: Any) -> str:
-        return "|".join(map(str, cell)) if getattr(cell, "ndim", isinstance(cell, list | tuple)) else id_text(cell)
-
-    cells = [None if empty else text(cell) for cell, empty in zip(column, column.isna(), strict=True)]
-    return pl.Series(cells, dtype=pl.String)
+    """Through NumPy, so that pyarrow is not needed. Columns of other types, which may be mixed, become text."""
+    if column.dtype.kind == "M":
+        return pl.Series(column.to_numpy("datetime64[us]"))
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(column.to_numpy())
+    if column.dtype == object and any(np.ndim(cell) for cell in column.dropna().head(1)):
+        column = column.map(lambda labels: "|".join(map(str, np.ravel(labels))), na_action="ignore")
+    codes, distinct = column.factorize()
+    return pl.Series([*map(id_text, distinct), None], dtype=pl.String).gather(codes)
