@@ -62,8 +62,13 @@ def evaluate_log(
     if len(sequel.users):
         figures += choice_figures(fitted, sequel, n, threads, progress)
         figures += ranking_figures(fitted, sequel, n, random, threads, progress)
+        horizon = np.median(fitted.horizons(fitted.people_at(sequel.users)))
         sampled = "a random sample of " * (len(sequel.users) == MAX_USERS)
         notes.append(f"NDCG and the lists are for the top {n} of {sampled}{len(sequel.users):,} users.")
+        notes.append(
+            f"The predicted chance of taking an item anyway looks {horizon:.0f} choices ahead "
+            f"for the median user; the observed share has {np.median(np.bincount(sequel.rows)):.0f} to go on."
+        )
         if unknown := np.count_nonzero(fitted.item_counts[sequel.items] == 0):
             notes.append(
                 f"Test events on items new since the split ({unknown:,}) count as misses and have no log-likelihood."

@@ -6,17 +6,18 @@ import numpy as np
 import polars as pl
 
 from exante.data.log import Log
+from exante.models.cells import CELLS_PER_BLOCK
+from exante.models.choice import SITTING
 from exante.models.fitted import Fitted
 from exante.models.gain import choice_log_probabilities
 from exante.models.people import people_of
-from exante.models.ranking import CELLS_PER_BLOCK, top
+from exante.models.ranking import top
 from exante.studies.evaluation_figures import Figure, mean_of
 from exante.support.arrays import Bools, Floats, Ints
 from exante.support.progress import progress_bar
 from exante.support.threads import map_on_threads
 
 MAX_USERS = 20_000
-SITTING_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def sequel_of(train: Log, test: Log, random: np.random.Generator) -> Sequel:
     users = np.sort(random.permutation(after["user"].unique().sort().to_numpy())[:MAX_USERS])
     last = before.group_by("user").agg(last=pl.col("time").max())
     after = after.filter(pl.col("user").is_in(users)).join(last, "user", "left").sort("user", "item")
-    later = (after["time"] > after["last"] + SITTING_SECONDS).fill_null(False)
+    later = (after["time"] > after["last"] + SITTING).fill_null(False)
     rows = np.searchsorted(users, after["user"].to_numpy())
     return Sequel(users, rows, after["item"].to_numpy(), after["rating"].to_numpy(), later.to_numpy())
 
@@ -57,12 +58,17 @@ def choice_figures(fitted: Fitted, sequel: Sequel, n: int, threads: int | None, 
     closed = np.where(counts > 0, 0, -np.inf).astype(np.float32)
     popularity = np.log(np.maximum(counts, 1), dtype=np.float32)
     lists = {method: np.empty((len(sequel.users), n), np.int64) for method in ("exante", "most popular")}
+    later_lists = lists | {"exante": np.zeros_like(lists["exante"])}
     log_chances = {method: np.empty(len(sequel.rows)) for method in (*lists, "uniform")}
     size = max(CELLS_PER_BLOCK // len(counts), 8)
 
     def score(first: int) -> None:
         block, events = slice(first, first + size), slice(*np.searchsorted(sequel.rows, [first, first + size]))
-        model = choice_log_probabilities(fitted, fitted.people_at(sequel.users[block])) + closed
+        people = fitted.people_at(sequel.users[block])
+        model = choice_log_probabilities(fitted, people) + closed
+        if sequel.in_later_sitting[events].any():
+            on_return = choice_log_probabilities(fitted, people, people.taken.last_times(0) + SITTING + 1)
+            later_lists["exante"][block] = top(on_return + closed, n).items
         uniform = np.where(model > -np.inf, np.float32(0), model)
         for method, scores in (("exante", model), ("most popular", uniform + popularity), ("uniform", uniform)):
             if method in lists:
@@ -76,9 +82,10 @@ def choice_figures(fitted: Fitted, sequel: Sequel, n: int, threads: int | None, 
         for _ in map_on_threads(score, firsts, threads):
             advance(1)
     figures = []
-    for suffix, relevant in (("", np.ones(len(sequel.rows), bool)), ("_later_sitting", sequel.in_later_sitting)):
-        for method, items in lists.items():
-            figures += mean_of(f"choice_ndcg{suffix}", method, _ndcg(sequel, items, relevant))
+    for method, items in lists.items():
+        figures += mean_of("choice_ndcg", method, _ndcg(sequel, items, np.ones(len(sequel.rows), bool)))
+    for method, items in later_lists.items():
+        figures += mean_of("choice_ndcg_later_sitting", method, _ndcg(sequel, items, sequel.in_later_sitting))
     for method, values in log_chances.items():
         figures += mean_of("choice_log_likelihood", method, np.where(values > -np.inf, values, np.nan), sequel.rows)
     return figures
