@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
@@ -20,6 +20,9 @@ from exante.models.regression import Estimate
 from exante.models.store import load_fitted, save_fitted
 from exante.models.summary import summary
 from exante.support.errors import InputError
+
+if TYPE_CHECKING:
+    from exante.world.world import World
 
 Users = str | int | Iterable[str | int] | None
 OwnRatings = Mapping[Any, float | None] | Source | None
@@ -126,6 +129,12 @@ class Model:
         A user or an item that the model has never seen gets the prediction for a typical newcomer.
         """
         return predict(self.fitted, read_pairs(pairs, **options)).drop("sd")
+
+    def world(self) -> "World":
+        """A world to simulate: these items and users as they stand now, with true values drawn from the posterior."""
+        from exante.models.world import FittedWorld  # recommending needs none of the simulator
+
+        return FittedWorld(self.fitted)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, atomically. It holds the users' histories, so guard it as you do the log."""

@@ -50,8 +50,8 @@ class Doubt:
     certainty_ends: tuple[float, float] = (1.0, 5.0)
     by_certainty: tuple[float, float] = (0.5, 1.0)
     """A stated certainty multiplies the variance by the first, plus the second times her unsureness from 0 to 1."""
-    measured: bool = False
-    """Whether her own statements fixed the scale of the variance."""
+    error: float | None = None
+    """The relative standard error of the variance's scale; None unless statements of belief measured it."""
 
     def unsureness(self, certainties: Floats) -> Floats:
         low, high = self.certainty_ends

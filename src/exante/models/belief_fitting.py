@@ -15,6 +15,7 @@ from exante.support.arrays import Floats
 
 DEFAULT_WORTH = 15.0
 """The model that is being calibrated counts as this many observations."""
+SHAPE_WORTH = 2_000.0
 LEAST_TO_CALIBRATE = 20
 LEAST_TO_MEASURE_DOUBT = 50
 MOST_MOMENTS = 8_000
@@ -77,7 +78,7 @@ def _fit_mean(model: BeliefModel, people: People, pairs: Pairs, targets: Floats,
             model = replace(model, nearby=fit_nearby(places, rated, surprises, pairs, errors))
         if model.nearby:
             for column, known in zip(columns.T, [*linear.at_rated.T, ratings], strict=True):
-                column -= model.nearby.learn(rated, known, pairs)[0]
+                column -= model.nearby.shifts(rated, known, pairs)
         coefficients = ridge(columns[:, :-1], columns[:, -1], default, DEFAULT_WORTH)
         model = replace(model, prior=coefficients[: len(model.prior)], gains=coefficients[len(model.prior) :])
     return model
@@ -99,14 +100,18 @@ def _stated_doubt(model: BeliefModel, everyone: People, said: Moments) -> Doubt:
     """From stated standard deviations or, failing those, from how far later ratings fell from stated beliefs."""
     table, spread = said.table, model.public.spread
     squares = (table["sd"].to_numpy() / spread) ** 2
-    if np.isfinite(squares).sum() < LEAST_TO_MEASURE_DOUBT:
+    if not (exact := bool(np.isfinite(squares).sum() >= LEAST_TO_MEASURE_DOUBT)):
         eventually = everyone.taken.take(said.users)
         squares = ((said.value_in(eventually) - table["belief"].to_numpy()) / spread) ** 2
     known = np.isfinite(squares)
     if known.sum() < LEAST_TO_MEASURE_DOUBT:
         return model.doubt
     said, squares = said.where(known), squares[known]
-    doubt = replace(model.doubt, weights=_fit_variance(model, said.people, said.pairs, squares), measured=True)
+    # She may have spoken of one item many times before she rated it, and that is still one rating.
+    error = squares.std() / (squares.mean() + 1e-12) / np.sqrt(said.table.n_unique(["user", "item"]))
+    doubt = replace(
+        model.doubt, weights=_fit_variance(model, said.people, said.pairs, squares, exact), error=float(error)
+    )
     variances = _variance_parts(model, said.people, said.pairs) @ doubt.weights
     unsureness = doubt.unsureness(said.table["certainty"].to_numpy())
     columns = (variances[:, None] * np.column_stack([1 - unsureness, unsureness]))[np.isfinite(unsureness)]
@@ -121,13 +126,19 @@ def _variance_parts(model: BeliefModel, people: People, pairs: Pairs) -> Floats:
     return np.column_stack([np.ones(len(pairs)), obscurity, green, left])
 
 
-def _fit_variance(model: BeliefModel, people: People, pairs: Pairs, squares: Floats) -> Floats:
-    """Least squares in which a part whose weight comes out negative is left out."""
-    parts, default = _variance_parts(model, people, pairs), model.doubt.weights
+def _fit_variance(model: BeliefModel, people: People, pairs: Pairs, squares: Floats, exact: bool = False) -> Floats:
+    """Least squares in which a part whose weight comes out negative is left out.
+
+    Squared errors are noisy, so where she learns from nearby items, the shape that this implies is the firm default.
+    """
+    parts, default, strength = _variance_parts(model, people, pairs), model.doubt.weights, 1.0
+    if model.nearby and not exact:
+        shape = np.array([model.nearby.noise, 0, 0, 1])
+        default, strength = shape * squares.mean() / max((parts @ shape).mean(), 1e-9), SHAPE_WORTH
     used = np.array([True, True, True, model.nearby is not None])
     while True:
         weights = np.zeros(len(used))
-        weights[used] = ridge(parts[:, used], squares, default[used], 1.0)
+        weights[used] = ridge(parts[:, used], squares, default[used], strength)
         if weights.min() >= 0:
             return np.maximum(weights, [1e-3, 0, 0, 0])
         used[weights.argmin()] = False

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -111,7 +112,7 @@ class Fitted:
 
     def horizons(self, people: People) -> Floats:
         """The choices that each user is taken to have ahead of her: the more she has made, the more she will."""
-        return np.minimum(self._usual_history + 2.0 * people.taken.counts, max(len(self.items) / 5, 1))
+        return np.minimum(self._usual_history + 2.0 * people.taken.counts, max(len(self.items) / 15, 1))
 
     @cached_property
     def _usual_history(self) -> float:
@@ -158,9 +159,11 @@ class Fitted:
                 raise InputError(f"unknown {kind} {stranger!r}. Ids are text, so 007 and 7 differ")
         low, high = self._allowed
         for item, value in zip(items, numbers[0], strict=True) if on_scale and self.scale else ():
-            if (value is not None or on_scale == "belief") and not (math.isfinite(value) and low <= value <= high):
+            if (value is not None or on_scale == "belief") and not (
+                isinstance(value, Real) and low <= float(value) <= high
+            ):
                 raise InputError(
-                    f"the {on_scale} of item {item!r} is {value}, which is off the scale {low:g} to {high:g}"
+                    f"the {on_scale} of item {item!r} is {value!r}, which is off the scale {low:g} to {high:g}"
                 )
         *values, times = (np.array(column, float) for column in numbers)
         times[np.isnan(times)] = self.latest + 1

@@ -62,7 +62,7 @@ def _effect_on_beliefs(
         return None
     unaided = fitted.belief.inferred(said.people, said.pairs).mean
     table = said.table.with_columns(gap=pl.col("prediction") - unaided, moved=pl.col("belief") - unaided)
-    return _contrast(table, "moved", "gap")
+    return _contrast(table, "moved", "gap", of_the_rest=True)
 
 
 def _outcomes(fitted: Fitted, shown: pl.DataFrame) -> pl.DataFrame:
@@ -107,8 +107,11 @@ def _with_attention(fitted: Fitted, outcomes: pl.DataFrame, random: np.random.Ge
     return replace(fitted.influence, attention=float(np.clip(attention, 0.001, 1)), on_choices=effect)
 
 
-def _contrast(table: pl.DataFrame, outcome: str, dose: str) -> Effect | None:
-    """The slope of `outcome` on `dose` among the shown, less that among the withheld where there are enough."""
+def _contrast(table: pl.DataFrame, outcome: str, dose: str, of_the_rest: bool = False) -> Effect | None:
+    """The slope of `outcome` on `dose` among the shown, less that among the withheld where there are enough.
+
+    With `of_the_rest`, as a share of what the withheld ones' slope lacks of 1.
+    """
     trial = table.filter(_RANDOMISED)
     withheld = trial["held_out"].to_numpy()
     if randomised := bool(min(withheld.sum(), (~withheld).sum()) >= LEAST_ROWS // 3):
@@ -121,12 +124,19 @@ def _contrast(table: pl.DataFrame, outcome: str, dose: str) -> Effect | None:
     doses, outcomes = table[dose].to_numpy(), table[outcome].to_numpy()
     if len(table) < LEAST_ROWS or not all(weights @ doses**2 > 0 for weights in arms):
         return None
-    slope, pulls = 0.0, np.zeros(len(table))
-    for sign, weights in zip((1, -1), arms, strict=False):
-        own = weights @ (doses * outcomes) / (weights @ doses**2)
-        slope += sign * own
-        pulls += sign * weights * doses * (outcomes - own * doses) / (weights @ doses**2)
-    return Effect(Estimate(float(slope), _clustered_error(pulls, users)), randomised)
+    shown, shown_pulls = _slope(doses, outcomes, arms[0])
+    control, control_pulls = _slope(doses, outcomes, arms[1]) if randomised else (0.0, np.zeros(len(table)))
+    rest = max(1 - control, 0.05) if of_the_rest else 1.0
+    effect = (shown - control) / rest
+    pulls = (shown_pulls - control_pulls * (1 - effect * of_the_rest)) / rest
+    return Effect(Estimate(effect, _clustered_error(pulls, users)), randomised)
+
+
+def _slope(doses: Floats, outcomes: Floats, weights: Floats) -> tuple[float, Floats]:
+    """Of a line through the origin, and how far each row pulls it."""
+    leverage = weights * doses / (weights @ doses**2)
+    slope = float(leverage @ outcomes)
+    return slope, leverage * (outcomes - slope * doses)
 
 
 def _clustered_error(pulls: Floats, users: Ints) -> float:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from exante.models.cells import Cells, Pairs
-from exante.models.taste import factorise, whiten
+from exante.models.taste import factorise, unwhiten, whiten
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import summing_kernel
 
@@ -28,13 +28,18 @@ class Nearby:
     noise: float
     """Over the variance of the values."""
 
-    def learn(self, rated: Pairs, surprises: Floats, cells: Cells) -> tuple[Floats, Floats]:
-        """How far her `surprises` move the mean at each cell, and the share of its variance that they leave."""
+    def shifts(self, rated: Pairs, surprises: Floats, cells: Cells) -> Floats:
+        """How far her `surprises` at the items that she rated move the mean at each cell."""
+        return self.learn(rated, surprises, cells, with_variance=False)[0]
+
+    def learn(self, rated: Pairs, surprises: Floats, cells: Cells, with_variance: bool = True) -> tuple[Floats, Floats]:
+        """`shifts`, and the share of each cell's variance that her ratings leave."""
         pairs = cells.listed()
         shifts, left = np.zeros(len(pairs), np.float32), np.ones(len(pairs), np.float32)
         _learn(
             rated.starts, rated.items, surprises.astype(float), pairs.starts, pairs.items, self.places, self.length,
-            self.noise, np.empty((REMEMBERED, REMEMBERED)), np.empty(REMEMBERED), np.empty(REMEMBERED), shifts, left,
+            self.noise, with_variance, np.empty((REMEMBERED, REMEMBERED)), np.empty(REMEMBERED), np.empty(REMEMBERED),
+            shifts, left,
         )  # fmt: skip
         shape = (-1,) if isinstance(cells, Pairs) else (cells.n_rows, cells.n_items)
         return shifts.reshape(shape), left.reshape(shape)
@@ -58,7 +63,7 @@ def fit_nearby(places: Floats | None, rated: Pairs, surprises: Floats, pairs: Pa
         return Nearby(places, float(extent * np.exp(logs[0])), float(np.exp(logs[1])))
 
     def loss(logs: Floats) -> float:
-        return float(np.sum((errors - nearby(logs).learn(rated, surprises, pairs)[0]) ** 2) / (errors @ errors + 1e-12))
+        return float(np.sum((errors - nearby(logs).shifts(rated, surprises, pairs)) ** 2) / (errors @ errors + 1e-12))
 
     first = min((np.array([length, noise]) for length in range(-8, 2) for noise in (-1.0, 2.0)), key=loss)
     options = {"initial_simplex": first + np.array([[0, 0], [0.5, 0], [0, -1.5]]), "xatol": 0.02, "maxfev": 60}
@@ -83,7 +88,7 @@ def _correlate(places: Floats, item: int, others: Ints, length: float, correlati
 @summing_kernel
 def _learn(
     rated_starts: Ints, rated_items: Ints, surprises: Floats, starts: Ints, items: Ints, places: Floats, length: float,
-    noise: float, root: Floats, whitened: Floats, scratch: Floats, shifts: Floats, left: Floats,
+    noise: float, with_variance: bool, root: Floats, pulls: Floats, scratch: Floats, shifts: Floats, left: Floats,
 ) -> None:  # fmt: skip
     for user in range(len(starts) - 1):
         if starts[user] == starts[user + 1]:
@@ -93,11 +98,15 @@ def _learn(
         known = rated_items[end - count : end]
         for row in range(count):
             _correlate(places, known[row], known[:row], length, root[row])
-            root[row, row], whitened[row] = 1 + noise, surprises[end - count + row]
+            root[row, row], pulls[row] = 1 + noise, surprises[end - count + row]
         factorise(root, count)
-        whiten(root, whitened, count)
+        whiten(root, pulls, count)
+        unwhiten(root, pulls, count)
         for pair in range(starts[user], starts[user + 1]):
             if _correlate(places, items[pair], known, length, scratch):
-                left[pair] = max(1 - whiten(root, scratch, count), 0.0)
+                shift = 0.0
                 for row in range(count):
-                    shifts[pair] += scratch[row] * whitened[row]
+                    shift += scratch[row] * pulls[row]
+                shifts[pair] = shift
+                if with_variance:
+                    left[pair] = max(1 - whiten(root, scratch, count), 0.0)

@@ -125,7 +125,7 @@ def estimate_risk_aversion(
     sureness_known = (belief.nearby and len(sets.people.taken)) or not (
         table["sd"].is_null() & table["certainty"].is_null()
     ).any()
-    if table["sd"].has_nulls() and not (belief.doubt.measured and sureness_known):
+    if table["sd"].has_nulls() and not (belief.doubt.error is not None and sureness_known):
         return "the beliefs do not say how unsure she was; add sd, or certainty or item positions with later ratings"
     variance = _stated_variance(belief, sets, belief.inferred(sets.people, sets.pairs).variance)
     shown = np.zeros(len(table))
@@ -140,7 +140,9 @@ def estimate_risk_aversion(
     if not of_mean > 3 * errors[0]:
         return "the choices do not follow the stated beliefs"
     slopes = np.array([2 * of_variance / of_mean**2, -2 / of_mean])
-    return Estimate(float(-2 * of_variance / of_mean), float(np.sqrt(slopes @ logit.covariance[:2, :2] @ slopes)))
+    value = float(-2 * of_variance / of_mean)
+    of_scale = value * (belief.doubt.error or 0) if table["sd"].has_nulls() else 0
+    return Estimate(value, float(np.sqrt(slopes @ logit.covariance[:2, :2] @ slopes + of_scale**2)))
 
 
 def _stated_variance(belief: BeliefModel, sets: Moments, variance: Floats) -> Floats:

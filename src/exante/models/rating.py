@@ -68,7 +68,7 @@ class RatingModel:
         mean = self._from_factors(tastes, cells)
         if nearby := self.calibration.nearby:
             rated = people.taken.valued()
-            mean += nearby.learn(rated, rated.values - self._from_factors(tastes, rated), cells)[0]
+            mean += nearby.shifts(rated, rated.values - self._from_factors(tastes, rated), cells)
         if len(people.stated):
             flat, (here, said) = mean.reshape(-1), cells.find(people.stated)
             flat[here] += self.calibration.own_word * (people.stated.values[said] - flat[here])
@@ -87,13 +87,14 @@ class RatingModel:
 
     def with_blank_item(self, counts: Ints) -> "RatingModel":
         """With one more item, of which nothing is known: it is as a random one of the least taken."""
-        rare, learned = rarest(counts), self.design_variances.shape[1]
-        variances = self.design_variances[rare].mean(axis=0) + self.design[rare, :learned].var(axis=0)
+        rare = rarest(counts)
+        variances = np.pad(self.design_variances, ((0, 0), (0, self.design.shape[1] - self.design_variances.shape[1])))
+        blank = variances[rare].mean(axis=0) + self.design[rare].var(axis=0)
         nearby = self.calibration.nearby
         return replace(
             self,
             design=np.vstack([self.design, self.design[rare].mean(axis=0)]),
-            design_variances=np.vstack([self.design_variances, variances]),
+            design_variances=np.vstack([variances, blank]),
             calibration=replace(self.calibration, nearby=nearby and nearby.with_blank_item()),
         )
 

@@ -98,6 +98,15 @@ def whiten(root: Floats, vector: Floats, size: int) -> float:
 
 
 @summing_kernel
+def unwhiten(root: Floats, vector: Floats, size: int) -> None:
+    """Solve root.T x = vector in place."""
+    for row in range(size - 1, -1, -1):
+        vector[row] /= root[row, row]
+        for column in range(row):
+            vector[column] -= root[row, column] * vector[row]
+
+
+@summing_kernel
 def _learn(
     starts: Ints, items: Ints, values: Floats, carried: Floats, drift: float, design: Floats, blur: Floats,
     precision: Floats, chunk: Floats, gram: Floats, level: Floats, weights: Floats, roots: Floats, noises: Floats,
@@ -150,13 +159,11 @@ def _learn(
             noise = (NOISE_PRIOR_RATINGS * usual + noise * root[width, width] ** 2) / (
                 NOISE_PRIOR_RATINGS + end - starts[user]
             )
-        present = level[width]
-        for axis in range(width - 1, -1, -1):
-            change = root[width, axis] / root[axis, axis]
-            for earlier in range(axis):
-                root[width, earlier] -= root[axis, earlier] * change
-            own[axis] += change
-            present -= level[axis] * change
+        present, change = level[width], root[width]
+        unwhiten(root, change, width)
+        for axis in range(width):
+            own[axis] += change[axis]
+            present -= level[axis] * change[axis]
             anchors[user, axis] = DRIFT_KEPT * level[axis]
         own[width - 1] += DRIFT_KEPT * present
         noises[user] = noise * (1 + drift + DRIFT_KEPT**2 * (variance - drift))
