@@ -14,7 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exante.data import delimited, sources
+from exante.data.columns import LAYOUTS
 from exante.data.reading import read_log, read_pairs
+from exante.data.sources import File
+from exante.data.tables import read_table
 from exante.data.writing import write_table
 from exante.support.errors import InputError
 
@@ -199,3 +202,8 @@ def test_pandas_zones_gaps_and_lists():
     log = read_log(ratings, items=pd.DataFrame({"item": ["x", "y"], "genres": [["Up", "Down"], None]}))
     assert rows_of(log) == [["a", "x", 1, 3600]]
     assert log.items["genres"].to_list() == [["Up", "Down"], []]
+
+
+def test_unnamed_columns_after_the_last_name_cost_nothing(tmp_path):
+    path = saved(tmp_path, "user,item" + "," * 19_000 + "\n" + "1,2\n" * 3)
+    assert len(read_table(File(path), LAYOUTS["pairs"]).columns) == 2

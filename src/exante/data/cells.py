@@ -34,8 +34,8 @@ def as_numbers(cells: pl.Series) -> pl.Series:
         could_be_thousands = commas.str.contains(r"^[+-]?[1-9]\d{0,2},\d{3}$").all()
         if not could_be_thousands and not cells.str.contains(r"\d\.\d").any():
             numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    infinite = ~numbers.is_finite().fill_null(True)
-    return numbers.set(infinite, None) if infinite.any() else numbers
+    finite = numbers.is_finite()
+    return numbers if finite.all() else numbers.set(~finite.fill_null(True), None)
 
 
 def as_flags(cells: pl.Series) -> pl.Series:

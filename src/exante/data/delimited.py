@@ -12,7 +12,7 @@ from exante.support.errors import InputError
 
 SEPARATORS = ("::", "\t", ";", ",", "|")
 MAX_LINE = 1_000_000
-BLOCK_CHARACTERS = 1 << 22
+BLOCK_CHARACTERS = 1 << 23
 FAULTS = pl.Schema({"line": pl.UInt32, "cause": pl.String, "row": pl.String})
 
 
@@ -44,12 +44,16 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([shortened], delimiter=separator, skipinitialspace=True))]
 
 
+def named(header: Sequence[str]) -> list[str]:
+    """The header up to its last name. Spreadsheets often save empty columns after that."""
+    return list(header[: max((place + 1 for place, name in enumerate(header) if name), default=1)])
+
+
 def cut(
     lines: Lines, block: pl.Series, first_line: int, separator: str, header: Sequence[str]
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """For `block` and all later lines: the rows (`line`, "0", "1", ...), and the faults of lines that are no row."""
-    names = [str(place) for place in range(len(header))]
-    least = max((place + 1 for place, name in enumerate(header) if name), default=1)
+    least = len(named(header))
     while len(block) or len(block := lines.block()):
         rows = _split_plainly(block, separator)
         if rows is None:
@@ -59,18 +63,19 @@ def cut(
         faults = FAULTS.to_frame()
         if not rows.select((width.fill_null(0) == len(header)).all()).item():
             beyond = pl.col("cells").list.slice(len(header)).list.join("").str.strip_chars() != ""
-            blank = pl.col("cells").list.join("").str.strip_chars() == ""
             cause = (
                 pl.when(width.is_null())
                 .then(pl.lit('a quotation mark (") opens a cell and does not close it properly'))
-                .when(~blank & (beyond | (width < least)))
+                .when(beyond | (width < least))
                 .then(pl.format("expected {} cells and found {}", pl.lit(len(header)), width))
             )
-            rows = rows.with_columns(cause=cause)
+            rows = rows.filter(pl.col("cells").list.join("").str.strip_chars().ne_missing("")).with_columns(cause=cause)
             faults = rows.drop_nulls("cause").select("line", "cause")
             faults = faults.with_columns(row=block.gather(faults["line"] - first_line))
             rows = rows.filter(pl.col("cause").is_null())
-        yield rows.select("line", pl.col("cells").list.to_struct(fields=names).struct.unnest()), faults
+        cells = rows["cells"].explode(empty_as_null=False)
+        starts = rows.select(width.cum_sum() - width).to_series().to_numpy()
+        yield pl.DataFrame([rows["line"], *(cells[starts + place].alias(str(place)) for place in range(least))]), faults
         first_line += len(block)
         block = block.clear()
 
@@ -83,7 +88,8 @@ def _split_plainly(block: pl.Series, separator: str) -> pl.DataFrame | None:
         if not block.str.contains(f"^{cell}(?:{mark}{cell})*$").all():
             return None
         block = block.str.replace_all('"', "", literal=True)
-    return block.str.split(separator).to_frame("cells").with_row_index("line")
+    rows = block.to_frame("cells").with_row_index("line").filter(pl.col("cells") != "")
+    return rows.with_columns(pl.col("cells").str.split(separator))
 
 
 def _split_quoted(block: pl.Series, separator: str, lines: Lines) -> tuple[pl.DataFrame, pl.Series]:

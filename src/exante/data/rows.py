@@ -135,13 +135,16 @@ class Rows:
         """The other columns that hold mostly numbers, but for those named as ids."""
         found = {}
         for place, (name, cells) in enumerate(zip(self.table.header, self.table.columns, strict=True)):
-            if place in self._used or _IDENTIFIER.search(name) or 2 * as_numbers(cells).count() <= cells.count():
+            if place in self._used or _IDENTIFIER.search(name):
+                continue
+            numbers = as_numbers(cells)
+            if 2 * numbers.count() <= cells.count():
                 continue
             if name in self:
                 raise InputError(f"{self.table.name} has two columns that stand for {name!r}")
             self.places[name] = place
             self._used.add(place)
-            found[name] = self.numbers(name)
+            found[name] = numbers if numbers.count() == cells.count() else self.numbers(name)
         if found:
             self.remarks.append(f"took {counted(len(found), noun)} ({_some(list(found))})")
         return found

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from exante.data.columns import Layout
-from exante.data.delimited import FAULTS, SEPARATORS, Lines, cut, split_line
+from exante.data.delimited import FAULTS, SEPARATORS, Lines, cut, named, split_line
 from exante.data.ids import id_text
 from exante.data.sources import MAX_BYTES, ArrowTable, File, check_size, unreadable
 from exante.data.writing import unescape_formulas
@@ -70,6 +71,7 @@ def _read_text(file: File, layout: Layout, encoding: str) -> Table:
         header, start, remarks = _locate(file, heads[separator], layout, separator)
         blocks = cut(lines, block[start:], start + 1, separator, header)
         parts = list(map_on_threads(lambda part: (_tidy(part[0], escaped=True), part[1]), blocks, threads=1))
+    header = named(header)
     if not parts:
         return _from_frame(str(file), pl.DataFrame(schema=dict.fromkeys(map(str, range(len(header))))), header)
     numbers, *columns = pl.concat([rows for rows, _ in parts], how="vertical_relaxed").get_columns()
@@ -114,25 +116,23 @@ def _locate(
 
 def _tidy(rows: pl.DataFrame, escaped: bool = False) -> pl.DataFrame:
     """Rows, led by their line, with text trimmed and without those that are empty."""
-    rows = pl.DataFrame([_tidy_column(column, escaped) for column in rows.get_columns()])
+    rows = rows.with_columns(cs.float().fill_nan(None), (cs.categorical() | cs.enum() | cs.by_dtype(pl.Null)).cast(str))
+    rows = pl.DataFrame([_compact(column) for column in rows])
+    trimmed = cs.string().str.strip_chars()
+    rows = rows.with_columns(pl.when(trimmed != "").then(trimmed))
+    if escaped and rows.select(pl.any_horizontal(False, cs.string().str.starts_with("'").any())).item():
+        rows = rows.with_columns(unescape_formulas(cs.string()))
     if all(rows.null_count().row(0)[1:]):
         return rows.filter(pl.any_horizontal(False, pl.exclude("line").is_not_null()))
     return rows
 
 
-def _tidy_column(column: pl.Series, escaped: bool) -> pl.Series:
-    if column.dtype.is_float():
-        return column.fill_nan(None)
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+def _compact(column: pl.Series) -> pl.Series:
+    """Text that is exactly whole numbers takes half the memory as such, and casts back to the same text."""
+    if column.dtype != pl.String or column.is_empty() or not (column[0] or "").isdecimal():
         return column
-    text = column.cast(pl.String)
-    # Text that is exactly a whole number takes half the memory as one, and casts back to the same text.
-    if text.head(1).cast(pl.Int64, strict=False).count():
-        whole = text.cast(pl.Int64, strict=False)
-        if whole.cast(pl.String).equals(text):
-            return whole
-    text = text.str.strip_chars().replace("", None)
-    return unescape_formulas(text) if escaped else text
+    whole = column.cast(pl.Int64, strict=False)
+    return whole if whole.cast(pl.String).equals(column) else column
 
 
 def _from_frame(

@@ -21,8 +21,8 @@ def escape_formulas(text: pl.Expr) -> pl.Expr:
     return pl.when(formula).then("'" + text).otherwise(text).name.keep()
 
 
-def unescape_formulas(text: pl.Series) -> pl.Series:
-    return text.str.replace(f"^'({_FORMULA})", "$1") if text.str.starts_with("'").any() else text
+def unescape_formulas(text: pl.Expr) -> pl.Expr:
+    return text.str.replace(f"^'({_FORMULA})", "$1")
 
 
 def check_destination(path: Path) -> None:
