@@ -127,6 +127,11 @@ def main():
         for label, settings in rankers:
             best, best_later = (max(ndcg(lists, users, rows) for lists in settings) for rows in (wanted, wanted_later))
             print(f"  NDCG@10, {label}: {best:.4f}; on rows from a later sitting: {best_later:.4f}")
+        people = fitted.people_at(users)
+        returning = top_items(fitted, people, 10, Policy("choice"), people.taken.last_times(0) + SITTING + 1).items
+        print(
+            f"  NDCG@10 on those rows, exante told that her sitting is over: {ndcg(returning, users, wanted_later):.4f}"
+        )
         compare_rankings(fitted, users, wanted)
 
 

@@ -1,6 +1,7 @@
 """What she is likely to have in mind: what is popular, what is trending, and what is near her recent choices."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Awareness:
     def features(self, taken: Events, times: Floats, pairs: Pairs) -> Floats:
         """A row for each pair. `scores` gives the same, weighted and summed, for every item at once."""
         periods = self.trend.rows_at(times)
-        columns = [pairs.of_items(fame) for fame in self._fame()]
+        columns = [pairs.of_items(fame) for fame in self._fame]
         columns += [pairs.of_table(table, periods) for table in self.trend.tables]
         linked, profiles = self._of_history(taken)
         columns += list(linked[:, pairs.rows, pairs.items])
@@ -49,7 +50,7 @@ class Awareness:
 
     def common_scores(self, coefficients: Floats) -> Floats:
         """The part of the score that depends only on the trend's period and the item."""
-        terms = zip(coefficients[:N_COMMON].astype(np.float32), [*self._fame(), *self.trend.tables], strict=True)
+        terms = zip(coefficients[:N_COMMON].astype(np.float32), [*self._fame, *self.trend.tables], strict=True)
         return np.asarray(sum(coefficient * term for coefficient, term in terms))
 
     def scores(self, taken: Events, times: Floats, coefficients: Floats, common: Floats) -> Floats:
@@ -62,6 +63,7 @@ class Awareness:
         scores += (of_linked @ linked.reshape(N_LINKED, -1)).reshape(scores.shape)
         return scores
 
+    @cached_property
     def _fame(self) -> list[Floats]:
         fame = np.log1p(self.counts, dtype=np.float32)
         return [fame, fame**2 / 5]

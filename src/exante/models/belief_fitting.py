@@ -7,7 +7,7 @@ import polars as pl
 
 from exante.models.belief import BeliefModel, Doubt, inexperience
 from exante.models.cells import Pairs
-from exante.models.moments import Moments, moments_of
+from exante.models.moments import Moments, Sample, moments_of
 from exante.models.nearby import fit_nearby
 from exante.models.people import Events, People
 from exante.models.regression import ridge
@@ -18,7 +18,7 @@ DEFAULT_WORTH = 15.0
 SHAPE_WORTH = 2_000.0
 LEAST_TO_CALIBRATE = 20
 LEAST_TO_MEASURE_DOUBT = 50
-MOST_MOMENTS = 8_000
+MOST_MOMENTS, MOST_STATEMENTS = 8_000, 100_000
 
 
 def calibrate_on_ratings(model: BeliefModel, people: People, later: Events, places: Floats | None) -> BeliefModel:
@@ -38,7 +38,7 @@ def calibrate_on_statements(
     if len(certainties) and np.ptp(certainties):
         ends = float(certainties.min()), float(certainties.max())
         model = replace(model, doubt=replace(model.doubt, certainty_ends=ends))
-    said = moments_of(everyone, stated, MOST_MOMENTS, random).untaken()
+    said = moments_of(everyone, stated, Sample(MOST_MOMENTS, MOST_STATEMENTS, random)).untaken()
     unaided = said.where(np.isnan(said.value_in(said.people.shown)))
     if len(unaided.pairs) < LEAST_TO_CALIBRATE:
         return model
@@ -73,7 +73,7 @@ def _fit_mean(model: BeliefModel, people: People, pairs: Pairs, targets: Floats,
         linear = _Linear.of(model, people, pairs)
         rated, ratings = linear.rated, model.standard(linear.rated.values)
         columns = np.column_stack([linear.at_pairs, targets])
-        if turn:
+        if turn == 1 or (turn and model.nearby):
             surprises, errors = ratings - linear.at_rated @ coefficients, targets - linear.at_pairs @ coefficients
             model = replace(model, nearby=fit_nearby(places, rated, surprises, pairs, errors))
         if model.nearby:

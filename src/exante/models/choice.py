@@ -7,6 +7,7 @@ import numpy as np
 
 from exante.models.awareness import N_FEATURES, Awareness
 from exante.models.belief import TASTE, BeliefModel
+from exante.models.blas import one_blas_thread
 from exante.models.cells import CELLS_PER_BLOCK, Everything, Pairs, table_of
 from exante.models.logit import Logit, fit_logit
 from exante.models.people import Events, People
@@ -40,6 +41,7 @@ class ChoiceModel:
     def _common(self) -> list[Floats]:
         return [self.awareness.common_scores(row) for row in self.coefficients]
 
+    @one_blas_thread
     def scores(self, taken: Events, times: Floats, worth: Floats | None, span: int = NEXT) -> Floats:
         """Users by items: logits, at most 0, and minus infinity where she has taken the item."""
         scores = self.awareness.scores(taken, times, self.coefficients[span], self._common[span])

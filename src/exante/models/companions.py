@@ -88,6 +88,8 @@ def _gather(
             for at in range(count):
                 above += strengths[at] > middle
             too_low, floor = (middle, floor) if above > COMPANIONS else (too_low, middle)
+            if above == COMPANIONS:
+                break
         for at in range(count):
             other = met[at]
             if strengths[at] > floor:

@@ -6,7 +6,7 @@ It is the one dense item-by-item matrix in the models, and its size is fixed wha
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from exante.models.cells import Pairs, table_of
 from exante.support.arrays import Floats, Ints
@@ -34,8 +34,9 @@ def ease_of(taken: Pairs, counts: Ints) -> Ease:
     places[items] = np.arange(len(items))
     _, among = _among(taken, places)
     took = sparse.csr_array((np.ones(len(among), np.float32), among.items, among.starts), (taken.n_rows, len(items)))
-    inverse = np.linalg.inv((took.T @ took).toarray() + PENALTY * np.eye(len(items)))
-    return Ease(items, places, table_of(np.eye(len(items)) - inverse / np.diag(inverse)))
+    identity = np.eye(len(items), dtype=np.float32)
+    inverse = linalg.cho_solve(linalg.cho_factor((took.T @ took).toarray() + PENALTY * identity), identity)
+    return Ease(items, places, table_of(identity - inverse / np.diag(inverse)))
 
 
 def _among(taken: Pairs, places: Ints) -> tuple[Ints, Pairs]:

@@ -28,7 +28,9 @@ from exante.support.errors import InputError
 from exante.support.progress import progress_bar
 from exante.support.threads import map_on_threads, thread_count
 
-REHEARSING_USERS = 2_000
+REHEARSING_USERS = (250, 2_000)
+REHEARSED_CELLS = 80_000_000
+"""Each rehearsing user costs a pass over the catalogue, so a large one gets fewer."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,14 @@ class Rehearsal:
     hidden: Events
 
 
-def rehearsal_of(everyone: People, random: np.random.Generator) -> Rehearsal:
+def rehearsal_of(everyone: People, n_items: int, random: np.random.Generator) -> Rehearsal:
     """Hides the last fifth of the histories of a sample of users."""
     taken = everyone.taken
     hidden = taken.counts // 5
-    if np.count_nonzero(hidden) < REHEARSING_USERS // 10:  # short histories must serve too
+    if np.count_nonzero(hidden) < REHEARSING_USERS[0]:  # short histories must serve too
         hidden = np.maximum(hidden, taken.counts > 1)
-    users = np.sort(random.permutation(np.flatnonzero(hidden))[:REHEARSING_USERS])
+    most = np.clip(REHEARSED_CELLS // n_items, *REHEARSING_USERS)
+    users = np.sort(random.permutation(np.flatnonzero(hidden))[:most])
     cuts = taken.starts[1:].copy()
     cuts[users] -= hidden[users]
     known = np.arange(len(taken)) < cuts[taken.rows]
@@ -57,7 +60,7 @@ def rehearsal_of(everyone: People, random: np.random.Generator) -> Rehearsal:
 
 def sweeps_for(rated: Events) -> int:
     """Of the Gibbs chain. Long histories need more sweeps to shape their factors, and huge logs can afford fewer."""
-    return int(np.clip(min(len(rated) / np.count_nonzero(rated.counts), 7e8 / len(rated)), 50, 130))
+    return int(np.clip(min(len(rated) / np.count_nonzero(rated.counts), 7e8 / len(rated)), 40, 130))
 
 
 def fit_models(log: Log, seed: int = 0, threads: int | None = None, progress: bool = True) -> Fitted:
@@ -70,7 +73,7 @@ def fit_models(log: Log, seed: int = 0, threads: int | None = None, progress: bo
         raise InputError("the log holds no rating and no choice")
     scale = log.scale if len(everyone.taken.valued()) else None
     content = content_of(log, np.bincount(everyone.taken.items, minlength=log.n_items))
-    rehearsal = rehearsal_of(everyone, random)
+    rehearsal = rehearsal_of(everyone, log.n_items, random)
     abandoned = threading.Event()
     with progress_bar("Fitting", 1.0 if scale else 0.3, progress) as show:
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from exante.beliefs.choice import certainty_equivalent
 from exante.models.belief import BeliefModel, Beliefs
+from exante.models.blas import one_blas_thread
 from exante.models.cells import Everything
 from exante.models.choice import LASTING, NEXT, SITTING
 from exante.models.fitted import Fitted
@@ -169,6 +170,7 @@ def next_logits(fitted: Fitted, people: People, at: Time, beliefs: Beliefs | Non
     return np.where(away[:, None], *(_logits(fitted, people, at, beliefs, span) for span in (LASTING, NEXT)))
 
 
+@one_blas_thread
 def choice_log_probabilities(fitted: Fitted, people: People, at: Time = None) -> Floats:
     """Users by items: the log chance of being her next choice; minus infinity for an item that she has taken."""
     logits = next_logits(fitted, people, at, _beliefs(fitted, people, fitted.influence.trust))
@@ -179,6 +181,7 @@ def _beliefs(fitted: Fitted, people: People, trust: float) -> Beliefs | None:
     return fitted.belief.beliefs(people, Everything(len(people), len(fitted.items)), trust) if fitted.belief else None
 
 
+@one_blas_thread
 def outlook_of(fitted: Fitted, people: People, policy: Settled, at: Time = None) -> Outlook:
     everything, beliefs = Everything(len(people), len(fitted.items)), _beliefs(fitted, people, policy.trust)
     logits = _logits(fitted, people, fitted.latest if at is None else at, beliefs, LASTING)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +21,21 @@ from exante.support.arrays import Floats, Ints
 from exante.support.jit import kernel, summing_kernel
 
 FACTORS = 24
+LEARNED = 1 + FACTORS
+"""The columns of an item's vector that are sampled: its quality and its factors."""
 BLOCKS = 4
 """Each has its own random stream, so that the result does not depend on the number of threads."""
-RATINGS_PER_BLOCK = 250_000
+FEW_RATINGS, RATINGS_PER_BLOCK = 20_000, 250_000
 FIRST_FREE_SWEEP = 2
 """Until then the vectors say too little for the priors to learn from."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One side's state, from which a chain can start."""
+
+    vectors: Floats
+    precision: Floats
 
 
 @dataclass(frozen=True)
@@ -37,25 +48,19 @@ class Factors:
     """From a user's features to the prior mean of her vector, less the 1 that she puts on quality."""
     user_precision: Floats
     noise: float
-    users: Floats
-    """The chain's last draw, from which another can start."""
-    last_items: Floats
-    item_precision: Floats
+    last: tuple[Draw, Draw]
+    """Of the users, and of the items."""
 
 
 class _Side:
-    """The users or the items: their vectors, and the regression that gives those their prior."""
+    """The users or the items: their vectors, and the regression that gives those their prior.
 
-    def __init__(
-        self, seen: Pairs, positions: Ints, features: Floats, vectors: Floats, centre: Floats, precision: Floats
-    ) -> None:
-        self.seen, self.positions, self.vectors, self.centre, self.precision = (
-            seen,
-            positions,
-            vectors,
-            centre,
-            precision,
-        )
+    The first `len(centre)` columns of the vectors are sampled. `positions` says where each of `seen` is among ratings.
+    """
+
+    def __init__(self, seen: Pairs, positions: Ints, features: Floats, start: Draw, centre: Floats) -> None:
+        self.seen, self.positions, self.centre = seen, positions, centre
+        self.vectors, self.precision = start.vectors.copy(), start.precision
         self.active = seen.counts > 0
         informative = features[self.active].astype(float)
         # On these axes the coefficients are independent of each other.
@@ -63,10 +68,10 @@ class _Side:
         self.squares = np.maximum(squares, 0)[:, None]
         self.features = table_of(features @ self.axes)
         self.regression = np.zeros((features.shape[1], len(centre)), np.float32)
-        self.shrinkage = precision * 50.0
-        self.means, self.variances = np.zeros((2, len(vectors), len(centre)), np.float32)
+        self.shrinkage = self.precision * 50.0
+        self.means, self.variances = np.zeros((2, seen.n_rows, len(centre)), np.float32)
         work = seen.starts + 8 * np.arange(len(seen.starts))
-        count = max(BLOCKS, len(seen) // RATINGS_PER_BLOCK) if len(seen) > 20_000 else 1
+        count = max(BLOCKS, len(seen) // RATINGS_PER_BLOCK) if len(seen) > FEW_RATINGS else 1
         self.blocks = list(pairwise(np.searchsorted(work, np.linspace(0, work[-1], count + 1))))
 
     def draw(
@@ -86,11 +91,10 @@ class _Side:
         deviations = (self.vectors[own, : prior.shape[1]] - self.centre) * self.active[own, None]
         return self.features[own].T @ deviations, np.einsum("ij,ij->j", deviations, deviations)
 
-    def draw_prior(self, products: Floats, squares: Floats, random: np.random.Generator) -> None:
+    def draw_prior(self, moments: list[tuple[Floats, Floats]], random: np.random.Generator) -> None:
+        products, squares = (np.sum(parts, axis=0, dtype=float) for parts in zip(*moments, strict=True))
         certainty = self.squares * self.precision + self.shrinkage
-        regression = products * self.precision / certainty + random.standard_normal(certainty.shape) / np.sqrt(
-            certainty
-        )
+        regression = random.normal(products * self.precision / certainty, certainty**-0.5)
         left = squares + (regression * (self.squares * regression - 2 * products)).sum(axis=0)
         precision = _draw_precision(self.active.sum(), np.maximum(left, 0), 1e-2, random)
         # Left free, the spread of the weight on quality grows to explain away a few harsh ratings.
@@ -103,86 +107,92 @@ def _draw_precision(count: int, squares: Floats, guess: float, random: np.random
     return random.chisquare(count + 2, len(squares)) / (squares + 2 * guess)
 
 
+class _Chain:
+    """Both sides, with each rating's residual, its user's level, and one over her noise's standard deviation."""
+
+    def __init__(
+        self, rated: Events, features: tuple[Floats, Floats], start: tuple[Draw, Draw], noise: float,
+        random: np.random.Generator,
+    ) -> None:  # fmt: skip
+        by_user, by_item = np.arange(len(rated), dtype=np.int32), rated.items.argsort(kind="stable").astype(np.int32)
+        raters = Pairs.of(len(features[1]), rated.items[by_item], rated.rows[by_item])
+        on_quality = np.eye(1, len(start[0].precision), dtype=np.float32)[0]
+        self.users = _Side(rated, by_user, features[0], start[0], on_quality)
+        self.items = _Side(raters, by_item, features[1], start[1], np.zeros(LEARNED, np.float32))
+        self.residuals = (rated.values - rated.dots(self.users.vectors, self.items.vectors)).astype(np.float32)
+        self.levels, self.carried = np.zeros(len(rated), np.float32), persistence(rated)
+        self.sharpness = np.full(len(rated), noise**-0.5, np.float32)
+        self.noise, self.precisions = noise, np.zeros(rated.n_rows)
+        self.random, self.streams = random, random.spawn(len(self.users.blocks))
+
+    def sweep(self, pool: ThreadPoolExecutor, learn_priors: bool) -> None:
+        for side, draw in ((self.items, self._draw_items), (self.users, self._draw_users)):
+            moments = list(pool.map(draw, range(len(side.blocks))))
+            if learn_priors:
+                side.draw_prior(moments, self.random)
+        self.noise = max(1 / float(self.precisions[self.users.active].mean()), 1e-3)
+
+    def _draw_items(self, block: int) -> tuple[Floats, Floats]:
+        return self.items.draw(block, self.users.vectors, self.residuals, self.sharpness, self.streams[block])
+
+    def _draw_users(self, block: int) -> tuple[Floats, Floats]:
+        stream, (first, end) = self.streams[block], self.users.blocks[block]
+        moments = self.users.draw(block, self.items.vectors, self.residuals, self.sharpness, stream)
+        starts = self.users.seen.starts[first : end + 1]
+        own, count = slice(starts[0], starts[-1]), starts[-1] - starts[0]
+        _draw_levels(
+            starts - starts[0], self.carried[own], self.noise, stream.chisquare(NOISE_PRIOR_RATINGS + np.diff(starts)),
+            stream.standard_normal(count, np.float32), np.empty((2, count)), self.residuals[own], self.levels[own],
+            self.sharpness[own], self.precisions[first:end],
+        )  # fmt: skip
+        return moments
+
+
 def sample_factors(
     rated: Events,
-    user_features: Floats,
-    item_features: Floats,
+    features: tuple[Floats, Floats],
     traits: Floats,
     sweeps: int,
     random: np.random.Generator,
     threads: int,
-    start: Factors | None = None,
-    advance: Callable[[float], None] = lambda share: None,
+    earlier: Factors | None,
+    advance: Callable[[float], None],
 ) -> Factors:
-    """Average over a chain on standardised ratings. `advance` is told each sweep's share of the work."""
-    n_items, learned = len(traits), 1 + FACTORS
-    start = start or _first_guess(rated.n_rows, n_items, traits.shape[1], random)
-    by_item = np.argsort(rated.items, kind="stable").astype(np.int32)
-    on_quality = np.eye(1, len(start.user_precision), dtype=np.float32)[0]
-    users = _Side(
-        rated,
-        np.arange(len(rated), dtype=np.int32),
-        user_features,
-        start.users.copy(),
-        on_quality,
-        start.user_precision,
-    )
-    items = _Side(
-        Pairs.of(n_items, rated.items[by_item], rated.rows[by_item]), by_item, item_features,
-        table_of(start.last_items[:, :learned], traits, np.ones(n_items)), np.zeros(learned, np.float32),
-        start.item_precision,
-    )  # fmt: skip
-    residuals = (rated.values - rated.dots(users.vectors, items.vectors)).astype(np.float32)
-    levels, carried = np.zeros(len(rated), np.float32), persistence(rated)
-    noise = start.noise
-    sharpness = np.full(len(rated), noise**-0.5, np.float32)
-    precisions = np.zeros(rated.n_rows)
-    streams = random.spawn(len(users.blocks))
+    """Average over a chain on standardised ratings, given the `features` of users and of items.
 
-    def draw_items(block: int) -> tuple[Floats, Floats]:
-        return items.draw(block, users.vectors, residuals, sharpness, streams[block])
-
-    def draw_users(block: int) -> tuple[Floats, Floats]:
-        moments = users.draw(block, items.vectors, residuals, sharpness, streams[block])
-        first, end = users.blocks[block]
-        starts, stream = rated.starts[first : end + 1], streams[block]
-        own = slice(starts[0], starts[-1])
-        _draw_levels(
-            starts - starts[0], carried[own], noise, stream.chisquare(NOISE_PRIOR_RATINGS + np.diff(starts)),
-            stream.standard_normal(starts[-1] - starts[0], np.float32), np.empty((2, starts[-1] - starts[0])),
-            residuals[own], levels[own], sharpness[own], precisions[first:end],
-        )  # fmt: skip
-        return moments
-
+    The chain goes on from `earlier`, if given. `advance` is told each sweep's share of the work.
+    """
+    users, items = earlier.last if earlier else _first_guess(rated.n_rows, len(traits), traits.shape[1], random)
+    items = Draw(table_of(items.vectors[:, :LEARNED], traits, np.ones(len(traits))), items.precision)
+    chain = _Chain(rated, features, (users, items), earlier.noise if earlier else 0.6, random)
     kept = sweeps - sweeps // 6
-    totals: list[Floats] = [np.zeros(1)] * 5
+    totals: list[Any] = [0.0] * 5
     with ThreadPoolExecutor(threads) as pool:
         for sweep in range(sweeps):
-            for side, draw in ((items, draw_items), (users, draw_users)):
-                moments = list(pool.map(draw, range(len(side.blocks))))
-                if sweep >= FIRST_FREE_SWEEP or start.user_regression.size:
-                    products, squares = (np.sum(parts, axis=0, dtype=float) for parts in zip(*moments, strict=True))
-                    side.draw_prior(products, squares, random)
-            noise = max(1 / precisions[users.active].mean(), 1e-3)
+            chain.sweep(pool, learn_priors=bool(earlier) or sweep >= FIRST_FREE_SWEEP)
             if sweep >= sweeps - kept:
-                draws = items.means, items.means**2 + items.variances, users.regression, 1 / users.precision, noise
+                of_items = chain.items.means, chain.items.means**2 + chain.items.variances
+                draws = *of_items, chain.users.regression, 1 / chain.users.precision, chain.noise
                 totals = [total + draw for total, draw in zip(totals, draws, strict=True)]
             advance(1 / sweeps)
-    means, squares, regression, variance, noises = (total / kept for total in totals)
+    means, squares, regression, variance, noise = (total / kept for total in totals)
     return Factors(
-        table_of(means, items.vectors[:, learned:]), table_of(np.maximum(squares - means**2, 0)),
-        table_of(users.axes @ regression), 1 / variance, float(noises[0]),
-        users.vectors, items.vectors, items.precision,
-    )  # fmt: skip
+        items=table_of(means, items.vectors[:, LEARNED:]),
+        item_variances=table_of(np.maximum(squares - means**2, 0)),
+        user_regression=table_of(chain.users.axes @ regression),
+        user_precision=1 / variance,
+        noise=float(noise),
+        last=(Draw(chain.users.vectors, chain.users.precision), Draw(chain.items.vectors, chain.items.precision)),
+    )
 
 
-def _first_guess(n_users: int, n_items: int, n_traits: int, random: np.random.Generator) -> Factors:
-    item_sds = np.array([0.4] + [0.06] * FACTORS)
+def _first_guess(n_users: int, n_items: int, n_traits: int, random: np.random.Generator) -> tuple[Draw, Draw]:
     user_sds = np.array([0.25] + [0.3] * FACTORS + [0.05] * n_traits + [0.45])
-    items = table_of(np.zeros(n_items), random.normal(0, item_sds[1:], (n_items, FACTORS)))
+    item_sds = np.array([0.4] + [0.06] * FACTORS)
     users = np.zeros((n_users, len(user_sds)), np.float32)
     users[:, 0] = 1
-    return Factors(items, items, np.empty(0), user_sds**-2, 0.6, users, items, item_sds**-2)
+    items = table_of(np.zeros(n_items), random.normal(0, item_sds[1:], (n_items, FACTORS)))
+    return Draw(users, user_sds**-2), Draw(items, item_sds**-2)
 
 
 @summing_kernel

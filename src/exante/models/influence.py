@@ -11,12 +11,12 @@ import polars as pl
 
 from exante.models.fitted import Effect, Fitted, Influence
 from exante.models.gain import Outlook, Policy, anyway
-from exante.models.moments import moments_of
+from exante.models.moments import Sample, moments_of
 from exante.models.ranking import over_blocks
 from exante.models.regression import Estimate
 from exante.support.arrays import Floats, Ints
 
-LEAST_ROWS = 30
+LEAST_ROWS, MOST_ROWS = 30, 100_000
 MOST_SLATES = 1_000
 MOST_STATEMENTS = 8_000
 DEFAULT_SD = 0.3
@@ -57,7 +57,7 @@ def _effect_on_beliefs(
     after = after.filter(pl.col("time").is_between("since", "until", closed="left")).unique(
         pair, keep="first", maintain_order=True
     )
-    said = moments_of(fitted.everyone, after, MOST_STATEMENTS, random).untaken()
+    said = moments_of(fitted.everyone, after, Sample(MOST_STATEMENTS, MOST_ROWS, random)).untaken()
     if len(said.pairs) < LEAST_ROWS:
         return None
     unaided = fitted.belief.inferred(said.people, said.pairs).mean
@@ -82,7 +82,7 @@ def _with_attention(fitted: Fitted, outcomes: pl.DataFrame, random: np.random.Ge
     """Attention is set so that the modelled rise in taking equals the measured one."""
     if len(outcomes) < LEAST_ROWS:
         return fitted.influence
-    slates = moments_of(fitted.everyone, outcomes, MOST_SLATES, random)
+    slates = moments_of(fitted.everyone, outcomes, Sample(MOST_SLATES, MOST_ROWS, random))
     people = replace(slates.people, shown=fitted.everyone.shown.before(slates.users, slates.times))
     pairs, done = slates.pairs, 0
 

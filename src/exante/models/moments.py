@@ -1,6 +1,7 @@
 """Rows of a log beside what each row's user knew at the time, so that nothing later leaks into a fit."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,8 +10,8 @@ from exante.models.cells import Pairs
 from exante.models.people import Events, People
 from exante.support.arrays import Bools, Floats, Ints
 
-MOST_PAIRS = 400_000
-MOST_EVENTS = 2_000_000
+MOST_EVENTS = 5_000_000
+"""In the histories of one sample, since each moment holds a copy of her own."""
 
 
 @dataclass(frozen=True)
@@ -41,20 +42,22 @@ class Moments:
         return values
 
 
-def moments_of(
-    everyone: People,
-    table: pl.DataFrame,
-    most: int | None = None,
-    random: np.random.Generator | None = None,
-    by: str = "time",
-) -> Moments:
-    """One moment for each user and value of `by`. With `most`, a random sample that is bounded in every size."""
-    table = table.with_columns(_moment=pl.struct("user", by).rank("dense").cast(pl.Int64) - 1)
+class Sample(NamedTuple):
+    """Random moments, up to this many and with up to this many pairs."""
+
+    moments: int
+    pairs: int
+    random: np.random.Generator
+
+
+def moments_of(everyone: People, table: pl.DataFrame, sample: Sample | None = None, by: str = "time") -> Moments:
+    """One moment for each user and value of `by`."""
+    table = table.with_columns(_moment=pl.struct("user", by).rank("dense").cast(pl.Int64))
     heads = table.group_by("_moment").agg(pl.first("user", "time"), pl.len()).sort("_moment")
-    if most and random:
-        heads = heads[random.permutation(len(heads))[:most]]
+    if sample:
+        heads = heads[sample.random.permutation(len(heads))[: sample.moments]]
         events = (everyone.taken.counts + everyone.stated.counts + everyone.shown.counts)[heads["user"].to_numpy()]
-        fitting = (np.cumsum(events) <= MOST_EVENTS) & (np.cumsum(heads["len"].to_numpy()) <= MOST_PAIRS)
+        fitting = (events.cumsum() <= MOST_EVENTS) & (heads["len"].to_numpy().cumsum() <= sample.pairs)
         heads = heads.head(max(int(fitting.sum()), 1)).sort("_moment")
     table = table.join(heads.select("_moment").with_row_index("_row"), "_moment", maintain_order="left")
     table = table.sort("_row", maintain_order=True)

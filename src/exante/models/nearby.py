@@ -17,7 +17,7 @@ REMEMBERED = 64
 """Only this many of her latest ratings count, since the cost grows with their cube."""
 REACH = 10.0
 """In lengths. Further apart, the correlation is taken as 0."""
-PAIRS_TO_TUNE = 8_000
+PAIRS_TO_TUNE, ENTRIES_TO_TUNE = 8_000, 400_000
 LEAST_IMPROVEMENT = 0.01
 
 
@@ -54,8 +54,9 @@ def fit_nearby(places: Floats | None, rated: Pairs, surprises: Floats, pairs: Pa
         return None
     from scipy.optimize import minimize  # slow to import, and only fitting with coordinates needs it
 
-    # Whole users, since the cost is mostly that of factorising.
-    sampled = pairs.rows % max(len(pairs) // PAIRS_TO_TUNE, pairs.n_rows // 1500, 1) == 0
+    # Whole users are sampled, since the cost is mostly that of factorising.
+    work = np.sum(np.minimum(rated.counts, REMEMBERED) ** 2) // ENTRIES_TO_TUNE
+    sampled = pairs.rows % max(len(pairs) // PAIRS_TO_TUNE, work, 1) == 0
     pairs, errors = pairs.where(sampled), errors[sampled]
     extent = np.sqrt(np.nanvar(places, axis=0).sum())
 
@@ -66,6 +67,8 @@ def fit_nearby(places: Floats | None, rated: Pairs, surprises: Floats, pairs: Pa
         return float(np.sum((errors - nearby(logs).shifts(rated, surprises, pairs)) ** 2) / (errors @ errors + 1e-12))
 
     first = min((np.array([length, noise]) for length in range(-8, 2) for noise in (-1.0, 2.0)), key=loss)
+    if loss(first) > 1 - LEAST_IMPROVEMENT / 2:
+        return None
     options = {"initial_simplex": first + np.array([[0, 0], [0.5, 0], [0, -1.5]]), "xatol": 0.02, "maxfev": 60}
     best = minimize(loss, first, method="Nelder-Mead", bounds=[(-12, 3), (-9, 6)], options=options)
     return nearby(best.x) if best.fun < 1 - LEAST_IMPROVEMENT else None

@@ -11,13 +11,13 @@ from exante.models.awareness import N_FAME, OWN_CONTENT, Awareness
 from exante.models.belief import BeliefModel
 from exante.models.cells import CELLS_PER_BLOCK
 from exante.models.logit import Logit, fit_logit, log_chances
-from exante.models.moments import Moments, moments_of
+from exante.models.moments import Moments, Sample, moments_of
 from exante.models.people import People, with_times
 from exante.models.regression import Estimate
 from exante.support.arrays import Floats
 
 LEAST_SETS = 50
-MOST_SETS = 20_000
+MOST_SETS, MOST_OPTIONS = 20_000, 2_000_000
 STATED = ("belief", "certainty", "sd")
 DAWN = -1e18
 INFERRED = ("trend", "nearness", "shown", "certainty equivalent")
@@ -102,7 +102,7 @@ def fit_sets(everyone: People, choices: pl.DataFrame, option: Option, random: np
         starts = np.flatnonzero(np.diff(choices["occasion"].to_numpy(), prepend=-1, append=-1))
         logit = fit_logit(_logged(choices, attributes), choices["chosen"].to_numpy().astype(float), starts)
         return SetModel(attributes, False, logit, len(starts) - 1)
-    sets = moments_of(everyone, choices, MOST_SETS, random, by="occasion")
+    sets = moments_of(everyone, choices, Sample(MOST_SETS, MOST_OPTIONS, random), by="occasion")
     features = _features(sets, attributes, option)
     weak_prior = 0.1 * features.var(axis=0) + 1e-6
     logit = fit_logit(features, sets.table["chosen"].to_numpy().astype(float), sets.pairs.starts, strength=weak_prior)
@@ -120,7 +120,7 @@ def estimate_risk_aversion(
     complete = choices.filter((pl.col("belief").is_not_null().all() & (pl.len() > 1)).over("occasion"))
     if belief is None or complete["occasion"].n_unique() < LEAST_SETS:
         return f"that takes at least {LEAST_SETS} choice sets with a stated belief about every option"
-    sets = moments_of(everyone, complete, MOST_SETS, random, by="occasion")
+    sets = moments_of(everyone, complete, Sample(MOST_SETS, MOST_OPTIONS, random), by="occasion")
     table = sets.table
     sureness_known = (belief.nearby and len(sets.people.taken)) or not (
         table["sd"].is_null() & table["certainty"].is_null()

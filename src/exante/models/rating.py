@@ -130,10 +130,9 @@ def fit_rating(
         np.full(n_items, INTERCEPT), traits[:, 0], bumps(fame, 6), keenness, content.age, content.eras, content.topics,
         2 * unit_rows(audiences * strengths),
     )  # fmt: skip
-    factors = sample_factors(
-        replace(rated, values=(rated.values - centre) / spread), _user_features(taken, signatures, len(strengths)),
-        item_features, traits, sweeps, random, threads, start, advance,
-    )  # fmt: skip
+    features = _user_features(taken, signatures, len(strengths)), item_features
+    standard = replace(rated, values=(rated.values - centre) / spread)
+    factors = sample_factors(standard, features, traits, sweeps, random, threads, start, advance)
     model = RatingModel(
         scale, centre, spread, factors.items, factors.item_variances, signatures, len(strengths),
         factors.user_regression, factors.user_precision, factors.noise,

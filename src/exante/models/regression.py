@@ -13,7 +13,7 @@ class Estimate(NamedTuple):
     standard_error: float
 
     def __str__(self) -> str:
-        return f"{self.value:.3f} (standard error {self.standard_error:.3f})"
+        return f"{self.value:.4g} (standard error {self.standard_error:.2g})"
 
 
 def ridge(features: Floats, targets: Floats, default: ArrayLike, strength: float) -> Floats:
