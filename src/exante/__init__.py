@@ -10,11 +10,17 @@ from exante.support.errors import ExanteError as ExanteError
 from exante.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from exante.api.audit import Audit as Audit
+    from exante.api.audit import audit as audit
     from exante.api.conformance import check as check
     from exante.api.model import Model as Model
     from exante.api.model import fit as fit
     from exante.api.model import load as load
     from exante.api.run import Run as Run
+    from exante.api.spaces import Covariances as Covariances
+    from exante.api.spaces import Distances as Distances
+    from exante.api.spaces import Embeddings as Embeddings
+    from exante.api.spaces import Features as Features
     from exante.api.studies import load_run as load_run
     from exante.api.studies import paper as paper
     from exante.api.studies import run as run
@@ -24,11 +30,17 @@ if TYPE_CHECKING:
     from exante.world.world import World as World
 
 _HOMES = {
+    "Audit": "api.audit",
+    "Covariances": "api.spaces",
+    "Distances": "api.spaces",
+    "Embeddings": "api.spaces",
+    "Features": "api.spaces",
     "Ring": "world.spaces",
     "Run": "api.run",
     "View": "recommenders.view",
     "World": "world.world",
     "Model": "api.model",
+    "audit": "api.audit",
     "check": "api.conformance",
     "fit": "api.model",
     "load": "api.model",

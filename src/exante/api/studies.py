@@ -89,4 +89,11 @@ def _runner(threads: int | None, scheduler: Any, progress: bool) -> Iterator[Run
 
 
 def _with_worlds(spec: dict[str, Any], folder: Path) -> dict[str, Any]:
-    return spec
+    """A study file names each world by a table, such as `{embeddings = "items.csv"}`."""
+    given = spec.get("world")
+    worlds = list(given) if isinstance(given, list | tuple) else [given]
+    if not any(isinstance(each, Mapping) for each in worlds):
+        return spec
+    from exante.api.spaces import world_from  # the readers of files are slow to import
+
+    return spec | {"world": [world_from(each, folder) if isinstance(each, Mapping) else each for each in worlds]}

@@ -2,13 +2,17 @@
 
 from exante.beliefs.cholesky import CholeskyBeliefs
 from exante.beliefs.evidence import Beliefs
+from exante.beliefs.low_rank import LowRankBeliefs
 from exante.beliefs.smoother import SmoothedBeliefs
 from exante.support.arrays import Floats
 from exante.world.covariance import RingCovariance, Uncertainty
+from exante.world.low_rank import LowRankCovariance
 
 
 def new_beliefs(prior: Floats, uncertainty: Uncertainty) -> Beliefs:
     """Beliefs that start at `prior`: users x items, padded to whole lanes."""
+    if isinstance(uncertainty.own, LowRankCovariance):
+        return LowRankBeliefs(prior, uncertainty)
     rings = _markov_rings(uncertainty)
     return SmoothedBeliefs(prior, uncertainty, *rings) if rings else CholeskyBeliefs(prior, uncertainty)
 

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from exante.cli import advice, logs, serve, simulation
+from exante.cli import audit, logs, serve, simulation
 from exante.support.errors import ExanteError
 from exante.support.version import __version__
 
 _INTERRUPTED = 130
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (simulation, logs, advice, serve):
+for module in (simulation, logs, audit, serve):
     app.add_typer(module.commands)
 
 

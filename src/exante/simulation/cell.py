@@ -6,7 +6,6 @@ from typing import Any
 
 from exante.beliefs.choice import TIE
 from exante.recommenders.view import Laws
-from exante.support.errors import InputError
 from exante.world.covariance import Uncertainty
 from exante.world.draws import Mix
 from exante.world.settings import Experiment
@@ -20,13 +19,11 @@ class Cell:
 
     def __post_init__(self) -> None:
         self.experiment.check_fits(self.world.space.size)
-        users = self.world.fixed.get("users", self.experiment.users)
-        if self.experiment.users != users:
-            raise InputError(f"users must be {users:,}, as in this world's data, not {self.experiment.users:,}")
+        self.world.check(self.experiment)
 
     @property
     def settings(self) -> dict[str, Any]:
-        implied = {"local_distance": self.local_distance}
+        implied = {"local_distance": self.local_distance, "attention": self.attention}
         return {"items": self.world.space.size, **self.world.settings, **vars(self.experiment), **implied}
 
     @property
@@ -35,8 +32,17 @@ class Cell:
         return float(self.world.space.local_distance if given is None else given)
 
     @cached_property
+    def attention(self) -> float:
+        given = self.experiment.attention
+        return float(self.world.attention if given is None else given)
+
+    @property
+    def risk_aversion(self) -> float:
+        return self.world.risk_aversion + self.experiment.risk_aversion
+
+    @cached_property
     def assumed(self) -> Uncertainty:
-        return self.world.uncertainty(self.experiment.believed_rho, self.experiment.believed_variance)
+        return self.world.assumed(self.experiment)
 
     @cached_property
     def tolerance(self) -> float:
@@ -57,7 +63,7 @@ class Cell:
         """Of the noise in what a shown item tells her, on the scale of values."""
         given = self.experiment.disclosure_noise
         if self.experiment.disclosure == "prediction":
-            return self.assumed.deviation / 2 if given is None else given
+            return self.assumed.deviation * self.world.distrust if given is None else given
         weight = self.world.settings["common_weight"]
         return weight * given if given and weight else 0.0
 
@@ -65,5 +71,5 @@ class Cell:
     def laws(self) -> Laws:
         at, experiment = self.world.settings, self.experiment
         known = at["own_weight"] ** 2 * at["prior_variance"]
-        users = known, experiment.prior_bias, experiment.risk_aversion, self.disclosure_deviation**2
+        users = known, experiment.prior_bias, self.risk_aversion, self.disclosure_deviation**2
         return Laws(self.world.uncertainty(), self.assumed, *users)

@@ -29,27 +29,42 @@ class Played(NamedTuple):
     platform: Platform | None
 
 
-def play(cell: Cell, entry: Entry, drawn: Drawn, watch: Watcher = lambda *_: None) -> Played:
-    """A regime may be played on any blocks of users. A recommender needs them all."""
-    experiment, people = cell.experiment, People(cell, entry.name, drawn)
-    shape = len(people.tried), experiment.periods
-    paths, values = np.empty(shape, np.int32), np.empty(shape)
-    platform = slates = None
-    if entry.prototype is not None:
-        platform = Platform(entry, cell, people, drawn[0][0].population, _warmup(cell, drawn))
-    best = np.full((*shape, 1), NOTHING, np.int32)
-    for period in range(experiment.periods):
+class Episode:
+    """Some users under one regime, or a whole population under one recommender, a period at a time."""
+
+    def __init__(self, cell: Cell, entry: Entry, drawn: Drawn) -> None:
+        self.people, self._experiment = People(cell, entry.name, drawn), cell.experiment
+        shape = len(self.people.tried), cell.experiment.periods
+        self.paths, self.values = np.empty(shape, np.int32), np.empty(shape)
+        self.platform: Platform | None = None
+        self._allowed: Ints | None = None
+        if entry.prototype is not None:
+            warmup = Events(*self.people.past.warmup()) if self.people.past else _warmup(cell, drawn)
+            self.platform = Platform(entry, cell, self.people, drawn[0][0].population, warmup)
+
+    def advance(self, period: int, watch: Watcher | None = None) -> None:
+        platform, experiment = self.platform, self._experiment
         if platform and period % experiment.every == 0:
             slates = platform.show(period)
-        elif entry.name == "omniscient":
-            best[:, period] = best_items(people.values, people.tried, np.zeros((shape[0], 1)))
-        watch(period, people)
-        items, realised = people.choose(period, slates if experiment.choice == "slate" else None)
-        paths[:, period], values[:, period] = items, realised
+            self._allowed = slates if experiment.choice == "slate" else None
+        if watch:
+            watch(period, self.people)
+        self.paths[:, period], self.values[:, period] = items, realised = self.people.choose(period, self._allowed)
         if platform:
             platform.record(period, items, realised)
+
+
+def play(cell: Cell, entry: Entry, drawn: Drawn, watch: Watcher | None = None) -> Played:
+    """A regime may be played on any blocks of users. A recommender needs them all."""
+    episode, experiment = Episode(cell, entry, drawn), cell.experiment
+    people, paths, platform = episode.people, episode.paths, episode.platform
+    best = np.full((*paths.shape, 1), NOTHING, np.int32) if people.plan is None else people.plan[..., None]
+    for period in range(experiment.periods):
+        if entry.name == "omniscient" and people.plan is None:
+            best[:, period] = best_items(people.values, people.tried, np.zeros((len(paths), 1)))
+        episode.advance(period, watch)
     followed = _followed(paths, platform.slates, experiment.every) if platform else _followed(paths, best, 1)
-    return Played(paths, values, followed, platform)
+    return Played(paths, episode.values, followed, platform)
 
 
 def _followed(paths: Ints, advice: Ints, every: int) -> Ints:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exante.beliefs.choice import logit_items
+from exante.beliefs.choice import NOTHING, best_items, logit_items
 from exante.beliefs.evidence import Sign
 from exante.beliefs.solvers import new_beliefs
 from exante.simulation.cell import Cell
@@ -24,23 +24,37 @@ class People:
         self.items = cell.world.space.size
         self._luck = np.concatenate([draws.luck for _, draws in drawn]).T.copy()
         caution = np.concatenate([draws.caution for _, draws in drawn])
-        self._risk_aversion = experiment.risk_aversion + experiment.risk_aversion_spread * caution
+        self._risk_aversion = cell.risk_aversion + experiment.risk_aversion_spread * caution
         self._rows = np.arange(len(caution))[:, None]
 
         expected, uncertainty = cell.start(regime)
-        self.values = self._mixed(cell.world.scales)
+        self.values = cell.world.realised(self._mixed(cell.world.scales))
         self.common = cell.world.scales.common * drawn[0][1].common
-        self.beliefs = new_beliefs(self._mixed(expected), uncertainty)
+        self.beliefs = new_beliefs(self.values if regime == "omniscient" else self._mixed(expected), uncertainty)
         self.tried = np.zeros((len(caution), self.items), bool)
         self._value_rows, self._tried_rows = self._rows * self.values.shape[1], self._rows * self.items
         self._noise: Floats | None = None
+        self._glances: list[tuple[np.random.Generator, int]] = []
+        self._noticed: Ints | None = None
+        self.past = cell.world.past([block for block, _ in drawn], experiment.periods)
+        if self.past:
+            self.tried[self.past.tried] = True
+        self._habits = None if regime == "omniscient" else self.past  # knowing every value, she overlooks nothing
+        self.plan: Ints | None = None
+        """The whole paths, if she has nothing to learn and chooses without noise."""
+        if regime == "omniscient" and not experiment.choice_noise:
+            self.plan = best_items(self.values, self.tried, self._luck.T.copy(), cell.tolerance)
         if experiment.private_signals:
             self._hear_privately()
 
     def choose(self, period: int, allowed: Ints | None = None) -> tuple[Ints, Floats]:
         """Each takes an item and learns its value."""
         barred, luck = self.barred(allowed), self._luck[period]
-        if noise := self._cell.experiment.choice_noise:
+        if self.plan is not None:
+            items = self.plan[:, [period]]
+        elif self._habits:
+            items = self._habits.choose(self.beliefs.scores(self._risk_aversion), barred, self._noticed, luck)[:, None]
+        elif noise := self._cell.experiment.choice_noise:
             chunks = self.beliefs.chunks(self._risk_aversion)
             items = np.concatenate([logit_items(each, barred[rows], luck[rows], noise) for rows, each in chunks])[
                 :, None
@@ -50,9 +64,12 @@ class People:
         values = self.values.take(self._value_rows + items)
         self.tried.put(self._tried_rows + items, True)
         self.beliefs.observe(items, values)
+        if self._habits:
+            self._habits.record(items[:, 0], values[:, 0])
         return items[:, 0], values[:, 0]
 
     def see(self, slates: Ints, predictions: Floats | None) -> None:
+        self._noticed = slates = slates if self._cell.attention == 1 else self._glance_at(slates)
         deviation = self._cell.disclosure_deviation
         if deviation == np.inf:
             return
@@ -64,6 +81,12 @@ class People:
         if deviation:
             numbers = numbers + deviation * self._disclosure_noise()[self._rows, slates]
         self.beliefs.observe(slates, numbers, deviation**2, Sign.COMMON)
+
+    def _glance_at(self, slates: Ints) -> Ints:
+        if not self._glances:
+            self._glances = [(block.stream(Stream.ATTENTION), len(block.users)) for block, _ in self._drawn]
+        luck = np.concatenate([rng.random((users, self._cell.experiment.slate)) for rng, users in self._glances])
+        return np.where(luck[:, : slates.shape[1]] < self._cell.attention, slates, NOTHING)
 
     def _mixed(self, mix: Mix) -> Floats:
         out, first = padded(len(self._rows), self.items, fill=None), 0

@@ -76,6 +76,7 @@ class Platform:
             slates=_read_only(self.slates),
             answers=NO_EVENTS,
             **{name: secrets[name]() for name in entry.knows},
+            **(people.past.for_view(entry.knows) if people.past else {}),
         )
         with blaming(entry.name, 0):
             self._recommender = copy.deepcopy(entry.prototype)

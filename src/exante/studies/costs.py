@@ -50,7 +50,7 @@ class Pace:
 
 def _regime_seconds(cell: Cell) -> float:
     experiment, items = cell.experiment, cell.world.space.size
-    per_user = 0.4 * items + 80 * experiment.periods
+    per_user = 0.4 * items + (80 + cell.world.effort * items) * experiment.periods
     if experiment.choice_noise or experiment.private_signals:
         per_user += (10 if experiment.choice_noise else 1.5) * items * experiment.periods
     return (5000 + experiment.users * per_user) * 1e-9
@@ -97,7 +97,7 @@ def _working_bytes(batch: Batch) -> int:
     block = min(users, max(BLOCK_VALUES // items, 1))
     runs = len(batch.arms) + 2
     total = 200 * items * block + runs * periods * (7 * users + 200 * block) + min(users, MAX_COMPARED) * items // 8
-    if not all(isinstance(part, RingCovariance) and part.is_markov for part in cell.assumed.parts):
+    if any(isinstance(part, RingCovariance) and not part.is_markov for part in cell.assumed.parts):
         total += 8 * periods * items
     heaviest = 0
     for arm in batch.arms:

@@ -4,12 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import overload
 
 from exante.support.arrays import Floats
-from exante.support.jit import step, summing_kernel
+from exante.support.jit import summing_kernel, summing_step
 from exante.support.lanes import WIDTH, padded
 
 NEGLIGIBLE = 1e-15
@@ -27,9 +28,32 @@ class Lookup(NamedTuple):
     stride: int
 
 
-@step
-def between(lookup: Lookup, a: int, b: int) -> float:
-    return lookup.table[np.uint64(lookup.start + a * lookup.stride + b)]
+class Factors(NamedTuple):
+    """A covariance too large to tabulate, as kernels read it: `basis @ diag(weights) @ basis.T + diag(specific)`."""
+
+    basis: Floats
+    weights: Floats
+    specific: Floats
+
+
+def between(lookup: Any, a: int, b: int) -> float:
+    """The covariance of two items, from a `Lookup` or from `Factors`. Kernels are compiled apart for each."""
+    raise TypeError("only compiled code can call this")
+
+
+@summing_step
+def _from_factors(factors: Factors, a: int, b: int) -> float:
+    total, left, right = 0.0, factors.basis[a], factors.basis[b]
+    for axis in range(len(factors.weights)):
+        total += left[axis] * factors.weights[axis] * right[axis]
+    return total + (factors.specific[a] if a == b else 0.0)
+
+
+@overload(between, jit_options={"forceinline": True, "_nrt": False})
+def _between(lookup, a, b):  # type: ignore[no-untyped-def]  # Numba wants the lambdas' bare signature
+    if lookup.instance_class is Factors:
+        return lambda lookup, a, b: _from_factors(lookup, a, b)
+    return lambda lookup, a, b: lookup.table[np.uint64(lookup.start + a * lookup.stride + b)]
 
 
 class Covariance(ABC):
@@ -44,8 +68,8 @@ class Covariance(ABC):
 
     @property
     @abstractmethod
-    def lookup(self) -> Lookup:
-        """Its table may be read up to whole lanes past the end of any row."""
+    def lookup(self) -> Lookup | Factors:
+        """A table may be read up to whole lanes past the end of any row."""
 
     @property
     @abstractmethod

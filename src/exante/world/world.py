@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from exante.support.errors import InputError
 from exante.support.lanes import padded_copy
 from exante.world.covariance import Uncertainty
 from exante.world.draws import Block, Draws, Mix, Population
-from exante.world.settings import Tastes
+from exante.world.past import Past
+from exante.world.settings import Experiment, Tastes
 from exante.world.spaces import Ring, Space
 
 
@@ -22,18 +23,29 @@ class World:
 
     `common` is Gaussian with covariance `variance * rho ** distance`. `own[i]` is her prior, which she knows, plus
     a field with covariance `own_variance * own_rho ** distance`. The settings are `rho`, `variance`, `own_rho`,
-    `own_variance`, `prior_variance`, and either `beta` or the two weights.
+    `own_variance`, `prior_variance`, and either `beta` or the two weights. Spaces other than the ring each say what
+    takes the place of `rho ** distance`.
     """
 
     fixed: dict[str, int] = {}  # noqa: RUF012
     """The numbers of `users` and `populations`, where the world itself sets them."""
+    attention = 1.0
+    """The chance that a user notices a shown item, unless the experiment says otherwise."""
+    distrust = 0.5
+    """The noise that she reads into a prediction, over her prior deviation, unless the experiment says otherwise."""
+    risk_aversion = 0.0
+    """What her choices have shown of it, to which that of the experiment is added."""
 
     def __init__(self, space: Space | None = None, **tastes: float | None) -> None:
         if space is not None and not isinstance(space, Space):
             raise InputError(f"space must be an item space such as Ring(1000), not {space!r}")
         self.space = space or Ring()
         self.tastes = Tastes.checked(tastes)
-        self.settings = self.tastes.in_full()
+        unset = {} if "variance" in tastes else {"variance": self.space.variance}
+        self.settings = self.tastes.model_copy(update=unset).in_full()
+        if not self.space.has_rho:
+            self._refuse_rho(rho=tastes.get("rho"), own_rho=tastes.get("own_rho"))
+            self.settings |= {"rho": None, "own_rho": None}
 
     def __repr__(self) -> str:
         given = "".join(f", {name}={value}" for name, value in self.tastes.model_dump(exclude_unset=True).items())
@@ -65,6 +77,11 @@ class World:
         return self.space.fingerprint
 
     @property
+    def effort(self) -> float:
+        """Roughly, nanoseconds for one user to weigh one item in one period. On a ring she weighs only a few."""
+        return 0.0 if isinstance(self.space, Ring) else 3.0
+
+    @property
     def draws_key(self) -> Hashable:
         """Equal for worlds whose `draw` gives the same result."""
         return self.fingerprint, self.settings["rho"], self.settings["own_rho"]
@@ -89,6 +106,17 @@ class World:
             at["own_weight"] ** 2 * (at["own_variance"] if variance is None else variance),
         )
 
+    def assumed(self, experiment: Experiment) -> Uncertainty:
+        """The covariance that users take to hold."""
+        return self.uncertainty(experiment.believed_rho, experiment.believed_variance)
+
+    def check(self, experiment: Experiment) -> None:
+        """Refuse an experiment that this world cannot hold."""
+        self._refuse_rho(believed_rho=experiment.believed_rho)
+        users = self.fixed.get("users", experiment.users)
+        if experiment.users != users:
+            raise InputError(f"users must be {users:,}, as in this world's data, not {experiment.users:,}")
+
     def common(self, population: Population) -> Floats:
         """The `common` part of the population's draws."""
         covariance = self.space.covariance(self.settings["rho"])
@@ -98,6 +126,19 @@ class World:
         covariance = self.space.covariance(self.settings["own_rho"])
         prior, taste, luck, caution = block.randomness(self.space.size, covariance.normals, periods)
         return Draws(prior, covariance.fields(taste), self.common(block.population), luck, caution)
+
+    def realised(self, values: Floats) -> Floats:
+        """Values as users meet them, from the sum of the draws' parts."""
+        return values
+
+    def past(self, blocks: Sequence[Block], periods: int) -> Past | None:
+        """The histories and habits of the users in these consecutive blocks, if they have any."""
+        return None
+
+    def _refuse_rho(self, **given: float | None) -> None:
+        for name, value in given.items():
+            if value is not None and not self.space.has_rho:
+                raise InputError(f"{name} has no part in {self.space!r}, which fixes every correlation; leave it out")
 
 
 class GivenWorld(World):

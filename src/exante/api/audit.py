@@ -1,0 +1,189 @@
+"""Auditing recommenders on a real catalogue and its users."""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from exante.api.model import Model
+from exante.api.run import Run
+from exante.data.log import Log
+from exante.data.reading import LogOptions, read_log
+from exante.models.fitted import Fitted
+from exante.models.fitting import fit_models
+from exante.models.store import DESCRIPTION, load_fitted
+from exante.models.world import FittedItems, FittedWorld
+from exante.recommenders.entries import entries
+from exante.studies import observed
+from exante.studies.assumptions import contenders, vary_assumptions
+from exante.studies.audit import TABLES, Findings, examples_of, facts_of, save_findings
+from exante.studies.folder import Folder
+from exante.studies.runner import Runner
+from exante.studies.study import Study
+from exante.studies.trust import check_world
+from exante.support.errors import InputError
+from exante.world.settings import Experiment, Replication
+
+DEFAULT_RECOMMENDERS = ("none", "popular", "by-rating", "by-gain")
+_USERS, _POPULATIONS = 25, 12
+_OF_ITEMS = ("items", "tags", "columns", "encoding")
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """The simulation, and the tables that say what to make of it. A table that the log cannot fill is None."""
+
+    run: Run | None
+    """With `summary`, `compare` and `by_period`. None if only the observed side was asked for."""
+    _findings: Findings
+    _folder: Path | None
+
+    def __repr__(self) -> str:
+        return repr(self.run or self.observed)
+
+    @property
+    def trust(self) -> pl.DataFrame | None:
+        """Simulated users against held-out real ones, and against uniformly random picks."""
+        return self._table("trust")
+
+    @property
+    def assumptions(self) -> pl.DataFrame | None:
+        """Each recommender less `none`, as each assumption that the log does not pin down is changed."""
+        return self._table("assumptions")
+
+    @property
+    def observed(self) -> pl.DataFrame | None:
+        """Diversity and overlap in the log itself, over time."""
+        return self._table("observed")
+
+    def report(self, path: str | Path | None = None, *, figures: str | Path | None = None) -> Path:
+        """Write one self-contained HTML page. Without a path, a saved audit writes it and `figures/` in its folder."""
+        from exante.report.audit import write_audit  # Matplotlib is slow to load
+
+        if path is None:
+            if self._folder is None:
+                raise InputError("give the report a path, since this audit was not saved in a folder")
+            path, figures = self._folder / "report.html", figures or self._folder / "figures"
+        write_audit(self.run, self._findings, Path(path), None if figures is None else Path(figures))
+        return Path(path)
+
+    def _table(self, name: str) -> pl.DataFrame | None:
+        return pl.DataFrame(rows, infer_schema_length=None) if (rows := self._findings[name]) else None
+
+
+def audit(
+    source: Any,
+    recommenders: Any = DEFAULT_RECOMMENDERS,
+    *,
+    out: str | Path | None = None,
+    observed_only: bool = False,
+    threads: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Audit:
+    """Simulate a log's users under each recommender, beside `none` and `omniscient`, and check the simulation.
+
+    `source` is anything that `fit` reads, a `Model`, or the path of a saved one. `options` are those of `fit`, such as
+    `items`, and the settings of `simulate`, such as `users`, `populations`, `periods`, `slate` and `seed`.
+    """
+    options = {name: value for name, value in options.items() if value is not None}
+    reading = {name: options.pop(name) for name in LogOptions.__optional_keys__ if name in options}
+    # All that can be refused is refused before the fit, which may take minutes.
+    replication = Replication.checked(
+        {name: options.pop(name, default) for name, default in (("populations", _POPULATIONS), ("seed", 0))}
+    )
+    periods, seed = Experiment.checked(options).periods, replication.seed
+    named = {entry.name: entry for entry in entries("none" if observed_only else recommenders)}
+    folder = None if out is None else Path(out)
+    if folder and folder.exists():
+        with Folder(folder).locked():
+            pass
+
+    fitted, log = _fitted(source, reading, seed, threads, progress)
+    findings: Findings = {"facts": facts_of(fitted), "examples": []} | {name: [] for name in TABLES}
+    if observed_only or observed.has_times(fitted.everyone):
+        findings["observed"] = observed.observe(fitted.everyone, FittedItems(fitted)).to_dicts()
+        findings["facts"]["stretch"] = observed.stretch_length(fitted.everyone)
+    if observed_only:
+        return _observed_alone(findings, folder)
+    if fitted.rating is None:
+        raise InputError(
+            "the log has no ratings, so welfare cannot be simulated; --observed-only audits the log itself"
+        )
+
+    world, runner = FittedWorld(fitted), Runner(threads, progress=progress)
+    study = Study(
+        {
+            "title": "Audit of recommenders",
+            "world": world,
+            "recommenders": list(({"none": "none"} | named | {"omniscient": "omniscient"}).values()),
+            "users": max(min(_USERS, len(world.eligible(periods))), 1),
+            "keep": "paths",
+            **vars(replication),
+            **options,
+        }
+    )
+    run = Run.of(study, runner, folder, {})
+    findings["examples"] = examples_of(study, run, fitted)
+    if contenders(study):
+        quiet = Runner(threads, progress=progress, remarks=False)
+        findings["assumptions"] = vary_assumptions(study, run, fitted, quiet, folder and folder / "sides").to_dicts()
+    if trust := check_world(log or _log_of(fitted, reading), periods, seed=seed, threads=threads, progress=progress):
+        findings["trust"] = trust.table.to_dicts()
+        findings["facts"] |= {"held_out_users": trust.users, "held_out_choices": trust.choices, "from_model": not log}
+    if folder:
+        save_findings(findings, folder)
+    return Audit(run, findings, folder)
+
+
+def _fitted(source: Any, reading: Any, seed: int, threads: int | None, progress: bool) -> tuple[Fitted, Log | None]:
+    """The models, and the log if it was given."""
+    only = source[0] if isinstance(source, Sequence) and not isinstance(source, str) and len(source) == 1 else source
+    if not isinstance(only, Model) and not _is_saved_model(only):
+        log = read_log(source, **reading)
+        return fit_models(log, seed, threads, progress), log
+    for name in reading.keys() - _OF_ITEMS:
+        raise InputError(f"{name} applies to a log, and a model is already fitted; leave it out, or give the log")
+    fitted = only.fitted if isinstance(only, Model) else load_fitted(only)
+    if reading:
+        _log_of(fitted, reading)  # so that a bad item file stops the audit now
+    return fitted, None
+
+
+def _is_saved_model(source: Any) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    if not zipfile.is_zipfile(source):
+        return Path(source).suffix == ".exante"
+    with zipfile.ZipFile(source) as archive:
+        return DESCRIPTION in archive.namelist()
+
+
+def _log_of(fitted: Fitted, reading: Any) -> Log:
+    """The ratings that a model holds, with its titles unless an item file is given."""
+    rated = fitted.everyone.taken.valued()
+    ratings = {
+        "user": pl.Series(fitted.users).gather(rated.rows),
+        "item": pl.Series(fitted.items).gather(rated.items),
+        "rating": rated.values,
+    } | ({"time": rated.times} if np.ptp(rated.times) else {})
+    items = pl.DataFrame({"item": fitted.items, "title": pl.Series(fitted.titles, dtype=pl.String)})
+    scale = fitted.scale and fitted.scale.low < fitted.scale.high and (fitted.scale.low, fitted.scale.high)
+    return read_log(pl.DataFrame(ratings), **{"items": items, "scale": scale or None} | reading)
+
+
+def _observed_alone(findings: Findings, folder: Path | None) -> Audit:
+    if not findings["observed"]:
+        raise InputError("too few users have made two choices or more for anything to be followed over time")
+    if folder:
+        with Folder(folder).locked():
+            Folder(folder).begin({"digest": hashlib.sha256(json.dumps(findings).encode()).hexdigest()})
+            save_findings(findings, folder)
+    return Audit(None, findings, folder)

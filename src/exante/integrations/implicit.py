@@ -1,0 +1,64 @@
+"""A model of the implicit library as a recommender."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from exante.integrations.retraining import Retrained
+from exante.recommenders.view import Events, View
+from exante.support.arrays import Floats, Ints
+from exante.support.errors import InputError, require_extra
+
+_REFINING_ITERATIONS = 2
+_PADDING_SCORE = -1e38
+"""implicit fills a short list with items scored below this."""
+
+
+class Implicit(Retrained):
+    """`model` is an untrained one, such as `BayesianPersonalizedRanking()`. Without it, `options` go to ALS.
+
+    It learns from who took what, and not from ratings. Factors are refined from where they stood at each retraining.
+    """
+
+    def __init__(self, model: Any = None, retrain_every: int = 5, name: str | None = None, **options: Any) -> None:
+        require_extra("implicit", "implicit")
+        super().__init__(name or ("implicit-als" if model is None else type(model).__name__), retrain_every)
+        if model is not None and options:
+            raise InputError(f"give {', '.join(options)} to the model itself, or leave the model out to get ALS")
+        if model is not None and (not hasattr(model, "fit") or getattr(model, "item_factors", None) is not None):
+            raise InputError("model must be an untrained model of implicit, since it is trained here on the log")
+        self.model = _als(options) if model is None else model
+
+    def _train(self, log: Events, previous: Any) -> Any:
+        model = copy.deepcopy(previous or self.model)
+        if getattr(model, "random_state", 0) is None:
+            model.random_state = 0
+        if hasattr(model, "num_threads"):
+            model.num_threads = 1  # populations already run side by side, and more threads make some results vary
+        if previous and hasattr(model, "iterations"):
+            model.iterations = min(model.iterations, _REFINING_ITERATIONS)
+        model.fit(self._matrix(log), show_progress=False)
+        return model
+
+    def _score(self, log: Events, users: Ints, view: View, scores: Floats) -> None:
+        own = np.isin(log.user, users, kind="table")
+        taken = self._matrix(Events(*(column[own] for column in log)))[users]
+        wanted = min(view.slate + int((view.stale.sum(axis=1) - np.diff(taken.indptr)).max()), view.items)
+        refresh = hasattr(self._model, "partial_fit_users")  # only ALS can work a user's factors out anew
+        items, found = self._model.recommend(users, taken, N=wanted, recalculate_user=refresh)
+        real = (found > _PADDING_SCORE) & (items >= 0)
+        scores[real.nonzero()[0], items[real]] = found[real]
+
+    def _matrix(self, log: Events) -> sparse.csr_matrix:
+        kind = np.float32 if hasattr(self.model, "item_factors") else np.float64  # as each family of models requires
+        return sparse.csr_matrix((np.ones(len(log.item), kind), (log.user, log.item)), self._shape)
+
+
+def _als(options: dict[str, Any]) -> Any:
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    with threadpool_limits(1, "blas"):  # as it will be in training; else it warns
+        return AlternatingLeastSquares(**{"factors": 32, "regularization": 30.0, "alpha": 5.0} | options)
