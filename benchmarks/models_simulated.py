@@ -5,6 +5,7 @@ python benchmarks/models_simulated.py [SEED]
 
 import sys
 import tempfile
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -20,8 +21,8 @@ from exante.models.moments import moments_of
 
 SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 100
 ITEMS, LOGGED, LIVE, DAY = 300, 25, 15, 86400.0
-USERS = {"users": 200, "choice_noise": 0.1, "populations": 1}
-WORLDS = 12
+USERS = {"users": 200, "choice_noise": 0.1, "populations": 1, "progress": False}
+WORLDS = 10
 
 
 def simulated_log(world, seed, stated=None, **settings):
@@ -31,16 +32,12 @@ def simulated_log(world, seed, stated=None, **settings):
         return read_log(folder)
 
 
-def replaced(log, **tables):
-    return type(log)(**vars(log) | tables)
-
-
 def risk_aversion():
-    print("Risk aversion from beliefs about each choice set")
-    for rho in (0.5, 0.75):
+    print("Risk aversion from 500 users' beliefs about each choice set")
+    for rho in (0.5, 0.9):
         for truth in (0, 1):
-            log = simulated_log(ea.World(ea.Ring(ITEMS), rho=rho, beta=0.5), SEED, risk_aversion=truth)
-            means_alone = replaced(
+            log = simulated_log(ea.World(ea.Ring(ITEMS), rho=rho, beta=0.5), SEED, risk_aversion=truth, users=500)
+            means_alone = replace(
                 log, beliefs=log.beliefs.with_columns(pl.lit(None, float).alias(name) for name in ("sd", "certainty"))
             )
             with_sd, without = (fit_models(each, progress=False).risk_aversion for each in (log, means_alone))
@@ -49,11 +46,11 @@ def risk_aversion():
 
 def beliefs():
     print("RMSE on held-out beliefs, with 5 stated by each user and 5 held out")
-    for rho in (0.5, 0.75):
+    for rho in (0.5, 0.9):
         log = simulated_log(ea.World(ea.Ring(ITEMS), rho=rho, beta=0.5), SEED, stated=10)
         held_out = np.random.default_rng(SEED).random(len(log.beliefs)) < 0.5
         known = log.beliefs.filter(~held_out)
-        fitted = fit_models(replaced(log, beliefs=known), progress=False)
+        fitted = fit_models(replace(log, beliefs=known), progress=False)
         said = moments_of(fitted.everyone, log.beliefs.filter(held_out))
         predicted = forecast(fitted, said.people, said.pairs.rows, said.pairs.items)
         averages = said.table.join(
@@ -74,23 +71,23 @@ def beliefs():
 class PutBack:
     """A fitted ranking that is silent during the logged periods, and then folds in what happens.
 
-    With `fresh`, it never shows an item twice.
+    With `fresh` it is helped: it never shows an item twice, and its horizon is the number of periods left.
     """
 
     predicts = True
 
     def __init__(self, fitted, by, fresh):
-        self.fitted, self.policy, self.fresh = fitted, Policy(by), fresh
-        self.name, self.people = f"{by}, never twice" if fresh else by, fitted.everyone
+        self.fitted, self.by, self.fresh = fitted, by, fresh
+        self.name, self.people = f"{by}, helped" if fresh else by, fitted.everyone
 
     def recommend(self, view):
         everyone, now = np.arange(view.users), np.full(view.users, self.fitted.latest + (view.period - LOGGED) * DAY)
         if view.period < LOGGED:
             return np.full((view.users, 1), -1), np.zeros((view.users, 1))
-        for period in range(max(LOGGED, view.period - view.every), view.period):
-            time = now - (view.period - 1 - period) * DAY
-            self.people = self.people.after_taking(everyone, view.choices[:, period], view.ratings[:, period], time)
-        listing = top_items(self.fitted, self.people, LIVE, self.policy, threads=1)
+        if view.period > LOGGED:
+            self.people = self.people.after_taking(everyone, view.choices[:, -1], view.ratings[:, -1], now)
+        policy = Policy(self.by, horizon=LOGGED + LIVE - view.period if self.fresh else None)
+        listing = top_items(self.fitted, self.people, LIVE, policy, threads=1)
         place = np.argmin(view.stale[everyone[:, None], listing.items] & self.fresh, axis=1)
         items, predictions = listing.items[everyone, place], listing.rating[everyone, place]
         self.people = self.people.after_seeing(everyone, items, predictions, now + DAY)
@@ -100,7 +97,7 @@ class PutBack:
 def put_back():
     print(f"Welfare in the {LIVE} periods after the log, over {WORLDS} worlds with 5 stated beliefs a user")
     rows = []
-    for rho in (0.5, 0.75):
+    for rho in (0.5, 0.9):
         world = ea.World(ea.Ring(ITEMS), rho=rho, beta=0.5)
         for seed in range(SEED, SEED + WORLDS):
             fitted = fit_models(simulated_log(world, seed, stated=5), progress=False)
@@ -115,7 +112,7 @@ def put_back():
                     ("rating", "none"),
                     ("gain", "none"),
                     ("gain", "rating"),
-                    ("gain, never twice", "rating, never twice"),
+                    ("gain, helped", "rating, helped"),
                 ):
                     rows.append(
                         {

@@ -124,14 +124,12 @@ def fit_rating(
     audiences, strengths = leading_directions(who_took_what, AUDIENCE_AXES, random)
     traits = table_of(standardised(fame, counts), content.traits)
     signatures = table_of(audiences * damping[:, None], traits)
-    keenness = np.log1p(lengths)[taken.rows]
-    keenness = np.bincount(taken.items, keenness - keenness.mean(), n_items) / (counts + 1)
+    standard = replace(rated, values=(rated.values - centre) / spread)
     item_features = table_of(
-        np.full(n_items, INTERCEPT), traits[:, 0], bumps(fame, 6), keenness, content.age, content.eras, content.topics,
-        2 * unit_rows(audiences * strengths),
+        np.full(n_items, INTERCEPT), traits[:, 0], bumps(fame, 6), _company(standard, fame), content.age, content.eras,
+        content.topics, 2 * unit_rows(audiences * strengths),
     )  # fmt: skip
     features = _user_features(taken, signatures, len(strengths)), item_features
-    standard = replace(rated, values=(rated.values - centre) / spread)
     factors = sample_factors(standard, features, traits, sweeps, random, threads, start, advance)
     model = RatingModel(
         scale, centre, spread, factors.items, factors.item_variances, signatures, len(strengths),
@@ -162,6 +160,19 @@ def calibrate(model: RatingModel, people: People, later: Events, content: Conten
 
 def centre_and_spread(ratings: Floats) -> tuple[float, float]:
     return float(ratings.mean()), float(ratings.std()) if np.ptp(ratings) else 1.0
+
+
+def _company(rated: Events, fame: Floats) -> Floats:
+    """For each item, how keen its raters are, how famous their other items, and how good those rated next to it."""
+    rows, items, n_items = rated.rows, rated.items, len(fame)
+    raters, famous = np.bincount(items, minlength=n_items), fame[items] - fame[items].mean()
+    by_others = (np.bincount(items, rated.values, n_items)[items] - rated.values) / (raters[items] + 2)
+    same_user, adjacent = rows[1:] == rows[:-1], np.zeros(len(rated))
+    adjacent[1:] += by_others[:-1] * same_user
+    adjacent[:-1] += by_others[1:] * same_user
+    signs = np.log1p(rated.counts)[rows], (rated.totals(famous) / (rated.counts + 1))[rows], adjacent
+    alike = np.ones(len(rated))
+    return table_of(*(np.bincount(items, standardised(sign, alike), n_items) / (raters + 1) for sign in signs))
 
 
 def _user_features(taken: Events, signatures: Floats, audience_axes: int) -> Floats:
