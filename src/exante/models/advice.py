@@ -96,12 +96,14 @@ def top_items(
     """The recommendations of `table` by code, without the intervals and the words."""
     pick = recommender(fitted, policy, list_length(fitted, n))
 
-    def work(outlook: Outlook) -> Listing:
-        items = pick(outlook).items
-        figures = _figures(outlook, np.arange(len(items))[:, None], items)
-        return Listing(items, *(np.where(items == NOTHING, np.nan, figures[name]) for name in Listing._fields[1:]))
+    blocks = over_blocks(lambda outlook: listing(outlook, pick(outlook).items), fitted, people, policy, at, threads)
+    return Listing(*map(np.concatenate, zip(*blocks, strict=True)))
 
-    return Listing(*map(np.concatenate, zip(*over_blocks(work, fitted, people, policy, at, threads), strict=True)))
+
+def listing(outlook: Outlook, items: Ints) -> Listing:
+    """The figures of any lists, which have a row for each user of the outlook."""
+    figures = _figures(outlook, np.arange(len(items))[:, None], items)
+    return Listing(items, *(np.where(items == NOTHING, np.nan, figures[name]) for name in Listing._fields[1:]))
 
 
 def _figures(outlook: Outlook, rows: Ints, items: Ints) -> dict[str, Floats]:

@@ -4,24 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from exante.data.log import Scale
-from exante.models.cells import Cells, Pairs, table_of
-from exante.models.content import Content, bumps, rarest, standardised
-from exante.models.embedding import leading_directions, unit_rows
+from exante.models.cells import Cells, Pairs
+from exante.models.content import Content, rarest
 from exante.models.gibbs import Factors, sample_factors
 from exante.models.nearby import Nearby, fit_nearby
 from exante.models.people import Events, People
+from exante.models.priors import Signatures, priors_of
 from exante.models.regression import ridge
 from exante.models.taste import DRIFT, Tastes, learn_tastes
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import kernel
 
 COVERAGE = 0.9
-AUDIENCE_AXES = 40
-INTERCEPT = 10.0
-"""A large constant feature, so that the prior on coefficients hardly shrinks it."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +43,7 @@ class RatingModel:
     design: Floats
     """A row for each item: quality, factors, traits and 1. Inside the model, ratings are standardised."""
     design_variances: Floats
-    signatures: Floats
-    """What taking an item says of a user, whatever she thought of it: its audience, then its traits."""
-    audience_axes: int
+    signatures: Signatures
     regression: Floats
     precision: Floats
     noise: float
@@ -57,7 +51,7 @@ class RatingModel:
 
     def tastes(self, people: People) -> Tastes:
         rated = people.taken.valued()
-        prior = _user_features(people.taken, self.signatures, self.audience_axes) @ self.regression
+        prior = self.signatures.features(people.taken) @ self.regression
         prior[:, 0] += 1
         blur = np.zeros_like(prior)
         blur[:, : self.design_variances.shape[1]] = rated.sums(np.ones((1, len(rated))), self.design_variances)[0]
@@ -115,25 +109,15 @@ def fit_rating(
     advance: Callable[[float], None] = lambda share: None,
 ) -> tuple[RatingModel, Factors]:
     """The model, and the state of its chain, from which a fit to more ratings can `start`."""
-    rated, n_items = taken.valued(), len(content.topics)
+    rated = taken.valued()
     centre, spread = centre_and_spread(rated.values)
-    counts, lengths = np.bincount(taken.items, minlength=n_items), taken.counts
-    fame, damping = np.log1p(counts), np.maximum(counts, 1) ** -0.25
-    weights = (lengths[taken.rows] ** -0.5 * damping[taken.items]).astype(np.float32)
-    who_took_what = sparse.csr_array((weights, taken.items, taken.starts), (taken.n_rows, n_items))
-    audiences, strengths = leading_directions(who_took_what, AUDIENCE_AXES, random)
-    traits = table_of(standardised(fame, counts), content.traits)
-    signatures = table_of(audiences * damping[:, None], traits)
-    standard = replace(rated, values=(rated.values - centre) / spread)
-    item_features = table_of(
-        np.full(n_items, INTERCEPT), traits[:, 0], bumps(fame, 6), _company(standard, fame), content.age, content.eras,
-        content.topics, 2 * unit_rows(audiences * strengths),
-    )  # fmt: skip
-    features = _user_features(taken, signatures, len(strengths)), item_features
-    factors = sample_factors(standard, features, traits, sweeps, random, threads, start, advance)
+    rated = replace(rated, values=(rated.values - centre) / spread)
+    priors = priors_of(taken, rated, content, random)
+    features = priors.signatures.features(taken), priors.item_features
+    factors = sample_factors(rated, features, priors.traits, sweeps, random, threads, start, advance)
     model = RatingModel(
-        scale, centre, spread, factors.items, factors.item_variances, signatures, len(strengths),
-        factors.user_regression, factors.user_precision, factors.noise,
+        scale, centre, spread, factors.items, factors.item_variances, priors.signatures, factors.user_regression,
+        factors.user_precision, factors.noise,
     )  # fmt: skip
     return model, factors
 
@@ -160,25 +144,6 @@ def calibrate(model: RatingModel, people: People, later: Events, content: Conten
 
 def centre_and_spread(ratings: Floats) -> tuple[float, float]:
     return float(ratings.mean()), float(ratings.std()) if np.ptp(ratings) else 1.0
-
-
-def _company(rated: Events, fame: Floats) -> Floats:
-    """For each item, how keen its raters are, how famous their other items, and how good those rated next to it."""
-    rows, items, n_items = rated.rows, rated.items, len(fame)
-    raters, famous = np.bincount(items, minlength=n_items), fame[items] - fame[items].mean()
-    by_others = (np.bincount(items, rated.values, n_items)[items] - rated.values) / (raters[items] + 2)
-    same_user, adjacent = rows[1:] == rows[:-1], np.zeros(len(rated))
-    adjacent[1:] += by_others[:-1] * same_user
-    adjacent[:-1] += by_others[1:] * same_user
-    signs = np.log1p(rated.counts)[rows], (rated.totals(famous) / (rated.counts + 1))[rows], adjacent
-    alike = np.ones(len(rated))
-    return table_of(*(np.bincount(items, standardised(sign, alike), n_items) / (raters + 1) for sign in signs))
-
-
-def _user_features(taken: Events, signatures: Floats, audience_axes: int) -> Floats:
-    sums, lengths = taken.sums(np.ones((1, len(taken))), signatures)[0], taken.counts[:, None]
-    audience, traits = unit_rows(sums[:, :audience_axes]), sums[:, audience_axes:] / (lengths + 2)
-    return table_of(np.full(taken.n_rows, INTERCEPT), np.log1p(lengths) - 3, 2 * audience, 2 * traits)
 
 
 @kernel

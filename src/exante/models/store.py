@@ -21,6 +21,7 @@ from exante.models.logit import Logit
 from exante.models.nearby import Nearby
 from exante.models.options import SetModel
 from exante.models.people import Events, People, Statements
+from exante.models.priors import Signatures
 from exante.models.rating import Calibration, RatingModel
 from exante.models.regression import Estimate
 from exante.models.trend import Trend
@@ -33,23 +34,10 @@ DESCRIPTION = "model.json"
 PARTS: dict[str, Any] = {
     part.__name__: part
     for part in (
-        *(Fitted, People, Events, Statements, Scale, Estimate, Influence, Effect, Nearby),
-        *(
-            RatingModel,
-            Calibration,
-            BeliefModel,
-            Public,
-            Doubt,
-            ChoiceModel,
-            Awareness,
-            Trend,
-            Links,
-            Ease,
-            SetModel,
-            Logit,
-        ),
+        Fitted, People, Events, Statements, Scale, Estimate, Influence, Effect, Nearby, RatingModel, Signatures,
+        Calibration, BeliefModel, Public, Doubt, ChoiceModel, Awareness, Trend, Links, Ease, SetModel, Logit,
     )
-}
+}  # fmt: skip
 """All that a file may name. Their fields are the format: a change to one needs a new `FORMAT_VERSION`."""
 
 
