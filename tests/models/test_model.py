@@ -103,7 +103,7 @@ def test_a_stated_belief_stands_and_can_become_a_warning(film_model):
     assert likely not in [row["item"] for row in lists["questions"]]
     warned = film_model.warnings()
     assert len(warned)
-    assert ((warned["belief"] > warned["rating"]) & (warned["anyway"] >= 0.0999)).all()
+    assert ((warned["belief"] > warned["rating"]) & (warned["anyway"] >= 0.0999) & (warned["gain"] < 0)).all()
 
 
 def test_an_item_that_she_passed_over_falls(film_model):

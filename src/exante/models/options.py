@@ -104,7 +104,7 @@ def fit_sets(everyone: People, choices: pl.DataFrame, option: Option, random: np
         return SetModel(attributes, False, logit, len(starts) - 1)
     sets = moments_of(everyone, choices, Sample(MOST_SETS, MOST_OPTIONS, random), by="occasion")
     features = _features(sets, attributes, option)
-    weak_prior = 0.1 * features.var(axis=0) + 1e-6
+    weak_prior = 0.1 * features.var(axis=0)
     logit = fit_logit(features, sets.table["chosen"].to_numpy().astype(float), sets.pairs.starts, strength=weak_prior)
     return SetModel(attributes, True, logit, len(sets.people))
 

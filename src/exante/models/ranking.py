@@ -101,12 +101,13 @@ def recommender(fitted: Fitted, policy: Policy, n: int) -> Callable[[Outlook], P
 
 
 def overrated(outlook: Outlook, n: int) -> Picks:
-    """Items that she is likely to take and expects too much of, by expected disappointment."""
+    """Items that she is likely to take, overrates, and would like less than her usual, by expected disappointment."""
     ratings = needs_ratings(outlook)
     rows, items = np.divmod(np.flatnonzero(outlook.chance > LIKELY / 2 / outlook.horizon), outlook.chance.shape[1])
     likely = ratings.at(rows, items)
     gap, chance = likely.beliefs.mean - likely.rating, anyway(likely.chance, likely.horizon)
     warned = (chance >= LIKELY) & (gap >= OVERRATED * ratings.appraiser.belief.public.spread)
+    warned &= likely.rating < likely.unaided_rating
     scores = np.full_like(outlook.chance, -np.inf)
     scores[rows[warned], items[warned]] = (gap * chance)[warned]
     return top(scores, n)

@@ -18,6 +18,7 @@ from exante.support.arrays import Floats, Ints
 from exante.support.jit import kernel
 
 COVERAGE = 0.9
+LEAST_TO_CALIBRATE = 20
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Calibration:
     """What only ratings that the factors have not seen can tell. The defaults serve where there are none."""
 
     nearby: Nearby | None = None
+    own_taste: float = 1.0
+    """The share of her weights' departure from the usual that is kept. Nearby items may explain it better."""
     own_word: float = 0.25
     """How far a prediction moves toward her stated belief, since she may know things that the log does not."""
     softness: float = 0.3
@@ -51,8 +54,7 @@ class RatingModel:
 
     def tastes(self, people: People) -> Tastes:
         rated = people.taken.valued()
-        prior = self.signatures.features(people.taken) @ self.regression
-        prior[:, 0] += 1
+        prior = self._prior(self.signatures.features(people.taken))
         blur = np.zeros_like(prior)
         blur[:, : self.design_variances.shape[1]] = rated.sums(np.ones((1, len(rated))), self.design_variances)[0]
         values = (rated.values - self.centre) / self.spread
@@ -92,8 +94,15 @@ class RatingModel:
             calibration=replace(self.calibration, nearby=nearby and nearby.with_blank_item()),
         )
 
+    def _prior(self, features: Floats) -> Floats:
+        prior = features @ self.regression
+        prior[:, 0] += 1
+        return prior
+
     def _from_factors(self, tastes: Tastes, cells: Cells) -> Floats:
         weights = self.spread * tastes.weights
+        if (own := self.calibration.own_taste) < 1:
+            weights = own * weights + (1 - own) * self.spread * self._prior(self.signatures.usual[None])
         weights[:, -1] += self.centre
         return cells.dots(weights, self.design)
 
@@ -129,15 +138,21 @@ def calibrate(model: RatingModel, people: People, later: Events, content: Conten
     def mean(calibration: Calibration, pairs: Pairs = later) -> Floats:
         return replace(model, calibration=calibration).mean(people, tastes, pairs)
 
-    plain = Calibration(own_word=0.0, softness=0.0)
-    nearby = fit_nearby(content.places, rated, rated.values - mean(plain, rated), later, later.values - mean(plain))
-    deaf, obedient = mean(Calibration(nearby, 0.0)), mean(Calibration(nearby, 1.0))
+    def squared_error(calibration: Calibration) -> float:
+        return float(np.sum((later.values - mean(calibration)) ** 2))
+
+    def with_nearby(own_taste: float) -> Calibration:
+        plain = Calibration(own_taste=own_taste, own_word=0.0, softness=0.0)
+        surprises, errors = rated.values - mean(plain, rated), later.values - mean(plain)
+        return replace(plain, nearby=fit_nearby(content.places, rated, surprises, later, errors))
+
+    if len(later) < LEAST_TO_CALIBRATE:
+        return default
+    found = min(map(with_nearby, (1.0,) if content.places is None else (1.0, 0.3)), key=squared_error)
+    deaf, obedient = mean(found), mean(replace(found, own_word=1.0))
     own_word = ridge((obedient - deaf)[:, None], later.values - deaf, [default.own_word], 10 * model.spread**2)
-    found = Calibration(nearby, float(np.clip(own_word[0], 0, 1)))
-    if len(later) < 20:
-        return found
-    softer = (replace(found, softness=softness) for softness in (0.1, 0.4, 0.7, 1.0))
-    found = min(softer, key=lambda calibration: float(np.sum((later.values - mean(calibration)) ** 2)))
+    found = replace(found, own_word=float(np.clip(own_word[0], 0, 1)))
+    found = min((replace(found, softness=softness) for softness in (0.1, 0.4, 0.7, 1.0)), key=squared_error)
     misses = np.abs(later.values - mean(found)) / model.sd(tastes, later)
     return replace(found, reach=float(np.quantile(misses, COVERAGE * (1 + 1 / len(misses)))))
 

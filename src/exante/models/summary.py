@@ -1,5 +1,7 @@
 """What a fit read and found, in plain sentences."""
 
+import math
+
 from exante.models.fitted import Effect, Fitted
 from exante.models.regression import Estimate
 
@@ -21,10 +23,8 @@ def summary(fitted: Fitted) -> list[str]:
         lines.append(f"Logit on {sets.n_sets:,} choice sets: log-likelihood {logit.log_likelihood:.3f}.")
         if not logit.converged:
             lines.append("It has no finite maximum, so its coefficients mean little.")
-        for name, *estimate in zip(sets.names, logit.coefficients, logit.standard_errors, strict=True):
-            lines.append(
-                f"  {name}: {Estimate(*estimate) if estimate[1] < 1e3 * (1 + abs(estimate[0])) else 'not identified'}"
-            )
+        for name, value, error in zip(sets.names, logit.coefficients, logit.standard_errors, strict=True):
+            lines.append(f"  {name}: {Estimate(value, error) if error < math.inf else 'not identified'}")
     influence = fitted.influence
     if effect := influence.on_choices:
         lines.append(f"Recommending an item adds {effect.estimate} to the chance that it is taken, {_basis(effect)}.")
