@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from exante.api.audit import Audit as Audit
     from exante.api.audit import audit as audit
     from exante.api.conformance import check as check
+    from exante.api.evaluation import evaluate as evaluate
     from exante.api.model import Model as Model
     from exante.api.model import fit as fit
     from exante.api.model import load as load
@@ -42,6 +43,7 @@ _HOMES = {
     "Model": "api.model",
     "audit": "api.audit",
     "check": "api.conformance",
+    "evaluate": "api.evaluation",
     "fit": "api.model",
     "load": "api.model",
     "load_run": "api.studies",

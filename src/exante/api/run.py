@@ -59,6 +59,11 @@ class Run(Results):
 
         if edition:
             {2019: paper_2019, 2020: paper_2020}[edition].write_report(self, self.sides(), *places)
+        elif not (metrics or against) and self._folder and (self._folder / "audit").is_dir():
+            from exante.report.audit import write_audit
+            from exante.studies.audit import saved_findings
+
+            write_audit(self, saved_findings(self._folder), *places)
         else:
             comparison.write_comparison(self, self.sides(), *places, metrics, against)
         return places[0]

@@ -102,9 +102,8 @@ def _solve(
 
 
 @step
-def _row(factor: Floats, index: int) -> Floats:
-    start = index * (index + 1) // 2
-    return factor[start : start + index + 1]
+def _row_start(index: int) -> int:
+    return index * (index + 1) // 2
 
 
 @summing_step
@@ -117,7 +116,7 @@ def _dot(left: Floats, right: Floats, count: int) -> float:
 
 @step
 def extend(factor: Floats, new: int, items: Ints, signs: Ints, noise: float, parts: Parts) -> None:
-    row = _row(factor, new)
+    row = factor[_row_start(new) :]
     for index in range(new + 1):
         row[index] = covariance(parts, items[new], items[index], min(signs[new], signs[index]) != Sign.COMMON)
     solve_lower(factor, row[:new])
@@ -128,14 +127,14 @@ def extend(factor: Floats, new: int, items: Ints, signs: Ints, noise: float, par
 @step
 def solve_lower(factor: Floats, vector: Floats) -> None:
     for index in range(len(vector)):
-        row = _row(factor, index)
+        row = factor[_row_start(index) :]
         vector[index] = (vector[index] - _dot(row, vector, index)) * row[index]
 
 
 @step
 def solve_upper(factor: Floats, vector: Floats) -> None:
     for index in range(len(vector) - 1, -1, -1):
-        row = _row(factor, index)
+        row = factor[_row_start(index) :]
         vector[index] = solved = vector[index] * row[index]
         for earlier in range(index):
             vector[earlier] -= solved * row[earlier]

@@ -52,7 +52,7 @@ def audit(
 ) -> None:
     """Ask what recommenders would do to your own users, and what happens with none."""
     from exante.api.audit import DEFAULT_RECOMMENDERS
-    from exante.cli.simulation import _print_summary
+    from exante.cli.simulation import print_summary
 
     folder, names = result_folder(out, "audit"), ",".join(recommender or DEFAULT_RECOMMENDERS)
     sizes = {"users": users, "populations": populations, "periods": periods, "seed": seed}
@@ -61,7 +61,7 @@ def audit(
         source, names, out=folder, observed_only=observed_only, threads=threads, **options, **sizes, **showing
     )
     if found.run is not None:
-        _print_summary(found.run)
+        print_summary(found.run)
     table = found.observed if observed_only else found.trust
     if table is not None:
         print(end="" if observed_only else "\nUnaided simulated users against held-out real ones:\n")

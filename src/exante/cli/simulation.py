@@ -42,7 +42,7 @@ def paper(
         print_table(["Table 1", "regime", "this run (95%)", "printed"], rows)
         print('The paper prints same_period_match as "homogeneity". The report says where and why the columns differ.')
     else:
-        _print_summary(run)
+        print_summary(run)
     _finish(run, folder, report=True)
 
 
@@ -69,7 +69,7 @@ def simulate(
     folder = result_folder(out, "simulate")
     names = ",".join(recommender or ["none,partial,omniscient"])
     run = exante.simulate(None, names, keep=keep.replace(",", " ").split(), out=folder, threads=threads, **settings)
-    _print_summary(run)
+    print_summary(run)
     if logs:
         run.export_logs(folder / "logs", overwrite=True)
         remark(f"Logs of the first population under {run.recommenders[0]}: {folder / 'logs'}")
@@ -89,7 +89,7 @@ def run_study(
     """Run a grid from a study file. The same command resumes it."""
     folder = out or Path("results", study.stem)
     run = exante.run(study, folder, threads=threads, scheduler=scheduler)
-    _print_summary(run)
+    print_summary(run)
     _finish(run, folder, report)
 
 
@@ -124,7 +124,7 @@ def _printed(value: float | None) -> str | None:
     return None if value is None else f"{value:g}"
 
 
-def _print_summary(run: "Run") -> None:
+def print_summary(run: "Run") -> None:
     cells: dict[str, list[str | None]] = {}
     for row in run.summary().to_dicts():
         cells.setdefault(row["metric"], []).append(_estimate(row))

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
@@ -30,7 +31,7 @@ def write_page(
         loader=PackageLoader("exante.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.globals |= {"images": images, "METRICS": METRICS, "KNOWLEDGE": KNOWLEDGE}
-    environment.filters["number"] = number
+    environment.filters |= {"number": number, "margin": _margin}
     write_text(target, environment.get_template(template).render(context))
 
 
@@ -41,6 +42,12 @@ def number(value: float | None, beside: float | None = None, sign: bool = False)
     size = abs(value if beside is None else beside)
     decimals = 3 if size == 0 else min(max(2 - math.floor(math.log10(size)), 1), 4 if size < 0.01 else 3)
     return f"{value:{'+' * sign},.{decimals + (1 <= size < 10)}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _margin(margin: float, mean: float) -> str:
+    """As precise as the mean, but never rounded away."""
+    text = number(margin, mean)
+    return np.format_float_positional(margin, 1, fractional=False) if margin > 1e-9 and not text.strip("0.") else text
 
 
 def _rendered(figure: Figure, kind: str, metadata: dict[str, None]) -> bytes:

@@ -35,8 +35,7 @@ def write_report(results: Results, sides: Mapping[str, Results], target: Path, f
             table=paper_2019.table_one(results),
             claims=paper_2019.claims(results, sides),
             example=paper_2019.example(),
-            path_caption=f"The same {at['users']} users under each regime, at rho {at['rho']:g} and beta {at['beta']:g}. "
-            "The angle is an item's place on the ring and time runs outward, so a straight spoke is a user who stays put.",
+            walkers=at,
         )
 
 

@@ -21,7 +21,7 @@ from exante.support.files import UNFINISHED, write_bytes, write_text
 FORMAT = 1
 MANIFEST = "run.json"
 _LOCK = ".lock"
-_DRAWN = ("summary.csv", "*.parquet", "report.html", "figures", "logs", "sides")
+_DRAWN = ("summary.csv", "*.parquet", "report.html", "figures", "logs", "sides", "audit")
 """What is made from the parts, and so belongs to one study."""
 
 

@@ -30,6 +30,9 @@ class Stream(IntEnum):
     RECOMMENDER = 4
     PAIRS = 5
     EXPORT = 6
+    ATTENTION = 7
+    HABITS = 8
+    RATING_NOISE = 9
 
 
 class Draws(NamedTuple):
