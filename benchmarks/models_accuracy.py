@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from models_common import BIASED_MF, lenskit_data, lenskit_pipeline, lenskit_rmse, public_logs, rmse
 from scipy import sparse
+from scipy.linalg import lapack
 
 from exante.data.splits import split_by_user
 from exante.models.advice import top_items
@@ -77,7 +78,8 @@ def choice_peers(taken, users):
     yield "implicit ALS", lists
     lists, gram = [], (taken.T @ taken).toarray()
     for penalty in (100, 300, 1000):
-        inverse = np.linalg.inv(gram + penalty * np.eye(len(gram), dtype=np.float32))
+        upper = lapack.spotri(lapack.spotrf(gram + penalty * np.eye(len(gram), dtype=np.float32))[0])[0]
+        inverse = upper + np.triu(upper, 1).T
         lists.append(best_untaken(own @ (inverse / -np.diag(inverse)), own))
     yield "EASE", lists
 

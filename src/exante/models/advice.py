@@ -81,12 +81,9 @@ def consult(
         picks |= {"warnings": overrated(outlook, n), "questions": worth_asking(outlook, n, gains)}
     columns = _described(outlook, picks)
     lists: dict[str, list[dict[str, Any]]] = {"gain": [], "choice": [], "warnings": [], "questions": []}
-    listed, asked = (
-        (list(schema), zip(*(columns[name] for name in schema), strict=True)) for schema in (LISTS, QUESTIONS)
-    )
-    for kind, as_listed, as_asked in zip(columns["kind"], listed[1], asked[1], strict=True):
-        names, row = (asked[0], as_asked) if kind == "questions" else (listed[0], as_listed)
-        lists[kind].append(dict(zip(names, row, strict=True)))
+    listed, asked = LISTS.names(), QUESTIONS.names()
+    for row, kind in enumerate(columns["kind"]):
+        lists[kind].append({name: columns[name][row] for name in (asked if kind == "questions" else listed)})
     return lists
 
 
@@ -95,7 +92,6 @@ def top_items(
 ) -> Listing:
     """The recommendations of `table` by code, without the intervals and the words."""
     pick = recommender(fitted, policy, list_length(fitted, n))
-
     blocks = over_blocks(lambda outlook: listing(outlook, pick(outlook).items), fitted, people, policy, at, threads)
     return Listing(*map(np.concatenate, zip(*blocks, strict=True)))
 

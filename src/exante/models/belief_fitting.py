@@ -39,7 +39,7 @@ def calibrate_on_statements(
         ends = float(certainties.min()), float(certainties.max())
         model = replace(model, doubt=replace(model.doubt, certainty_ends=ends))
     said = moments_of(everyone, stated, Sample(MOST_MOMENTS, MOST_STATEMENTS, random)).untaken()
-    unaided = said.where(np.isnan(said.value_in(said.people.shown)))
+    unaided = said.where(~said.among(said.people.shown))
     if len(unaided.pairs) < LEAST_TO_CALIBRATE:
         return model
     beliefs = unaided.table["belief"].to_numpy()

@@ -92,7 +92,7 @@ def fit_models(log: Log, seed: int = 0, threads: int | None = None, progress: bo
         finally:
             abandoned.set()
     fitted = replace(fitted, rating=rating)
-    return replace(fitted, influence=estimate_influence(fitted, log.shown, log.beliefs, random, threads))
+    return replace(fitted, influence=estimate_influence(fitted, log.shown, log.beliefs, random))
 
 
 @dataclass(frozen=True)

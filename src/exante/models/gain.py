@@ -81,7 +81,7 @@ class Prospect:
     rating: Floats
     beliefs: Beliefs
     chance: Floats
-    """That it is her next unaided choice."""
+    """That it is any one of her unaided choices, in the long run."""
     heed: Floats
     """How much of her attention a recommendation of it gets."""
     horizon: Floats

@@ -26,7 +26,7 @@ _RANDOMISED = pl.col("probability").is_between(0, 1, closed="none")
 
 
 def estimate_influence(
-    fitted: Fitted, shown: pl.DataFrame, stated: pl.DataFrame, random: np.random.Generator, threads: int
+    fitted: Fitted, shown: pl.DataFrame, stated: pl.DataFrame, random: np.random.Generator
 ) -> Influence:
     influence = Influence()
     if shown.is_empty() or shown["time"].has_nulls() or not fitted.everyone.taken.times.any():
@@ -37,7 +37,7 @@ def estimate_influence(
         value, error = on_beliefs.estimate
         trust = influence.trust + (value - influence.trust) * DEFAULT_SD**2 / (DEFAULT_SD**2 + error**2)
         influence = replace(influence, trust=float(np.clip(trust, 0, 1)), on_beliefs=on_beliefs)
-    return _with_attention(replace(fitted, influence=influence), _outcomes(fitted, shown), random, threads)
+    return _with_attention(replace(fitted, influence=influence), _outcomes(fitted, shown), random)
 
 
 def _effect_on_beliefs(
@@ -78,7 +78,7 @@ def _outcomes(fitted: Fitted, shown: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_attention(fitted: Fitted, outcomes: pl.DataFrame, random: np.random.Generator, threads: int) -> Influence:
+def _with_attention(fitted: Fitted, outcomes: pl.DataFrame, random: np.random.Generator) -> Influence:
     """Attention is set so that the modelled rise in taking equals the measured one."""
     if len(outcomes) < LEAST_ROWS:
         return fitted.influence

@@ -31,12 +31,16 @@ class Moments:
 
     def untaken(self) -> "Moments":
         """Without the items that she had taken already."""
-        kept = np.ones(len(self.pairs), bool)
-        kept[self.pairs.find(self.people.taken)[0]] = False
-        return self.where(kept)
+        return self.where(~self.among(self.people.taken))
+
+    def among(self, events: Events) -> Bools:
+        """Whether each pair is among `events`, which have a row for each moment."""
+        found = np.zeros(len(self.pairs), bool)
+        found[self.pairs.find(events)[0]] = True
+        return found
 
     def value_in(self, events: Events) -> Floats:
-        """For each pair, its value among `events`, which have a row for each moment; NaN where it has none."""
+        """For each pair, its value among such `events`; NaN where it has none."""
         values, (here, there) = np.full(len(self.pairs), np.nan), self.pairs.find(events)
         values[here] = events.values[there]
         return values

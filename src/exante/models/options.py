@@ -40,8 +40,7 @@ class Option:
             earlier = np.nextafter(sets.times[rows], -np.inf)
             aware = self.awareness.features(sets.people.taken.take(rows), earlier, sets.pairs.take(rows))
             parts.append(np.column_stack([aware[:, N_FAME + 1], aware[:, OWN_CONTENT].mean(axis=1)]))
-        shown, worth = np.zeros((2, len(sets.pairs)))
-        shown[sets.pairs.find(sets.people.shown)[0]] = 1
+        shown, worth = sets.among(sets.people.shown), np.zeros(len(sets.pairs))
         if self.belief:
             beliefs = self.belief.beliefs(sets.people, sets.pairs, self.trust)
             said = sets.table["belief"].to_numpy()
@@ -122,14 +121,12 @@ def estimate_risk_aversion(
         return f"that takes at least {LEAST_SETS} choice sets with a stated belief about every option"
     sets = moments_of(everyone, complete, Sample(MOST_SETS, MOST_OPTIONS, random), by="occasion")
     table = sets.table
-    sureness_known = (belief.nearby and len(sets.people.taken)) or not (
-        table["sd"].is_null() & table["certainty"].is_null()
-    ).any()
-    if table["sd"].has_nulls() and not (belief.doubt.error is not None and sureness_known):
+    gave_sd = table["sd"].is_not_null()
+    inferable = (belief.nearby and len(sets.people.taken)) or (gave_sd | table["certainty"].is_not_null()).all()
+    if not gave_sd.all() and not (inferable and belief.doubt.error is not None):
         return "the beliefs do not say how unsure she was; add sd, or certainty or item positions with later ratings"
     variance = _stated_variance(belief, sets, belief.inferred(sets.people, sets.pairs).variance)
-    shown = np.zeros(len(table))
-    shown[sets.pairs.find(sets.people.shown)[0]] = 1
+    shown = sets.among(sets.people.shown)
     features = np.column_stack([table["belief"].to_numpy(), variance, shown, _logged(table, _attributes(table))])
     logit = fit_logit(features, table["chosen"].to_numpy().astype(float), sets.pairs.starts)
     (of_mean, of_variance), errors = logit.coefficients[:2], logit.standard_errors
@@ -141,7 +138,7 @@ def estimate_risk_aversion(
         return "the choices do not follow the stated beliefs"
     slopes = np.array([2 * of_variance / of_mean**2, -2 / of_mean])
     value = float(-2 * of_variance / of_mean)
-    of_scale = value * (belief.doubt.error or 0) if table["sd"].has_nulls() else 0
+    of_scale = 0 if gave_sd.all() else value * (belief.doubt.error or 0)
     return Estimate(value, float(np.sqrt(slopes @ logit.covariance[:2, :2] @ slopes + of_scale**2)))
 
 
