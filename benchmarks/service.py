@@ -19,6 +19,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from exante.api.model import fit
 
@@ -101,6 +102,11 @@ async def measure(port, fitted):
     print(f"searches: {await flat_out(clients, lambda: ['items?q=the+sta'], 2):.0f} a second")
 
 
+def foreign_cpu_seconds(server):
+    machine, own = psutil.cpu_times(), (psutil.Process(pid).cpu_times() for pid in (os.getpid(), server.pid))
+    return machine.user + machine.nice + machine.system - sum(times.user + times.system for times in own)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database")
@@ -118,8 +124,10 @@ def main():
         with subprocess.Popen(command + options, stderr=subprocess.PIPE, text=True) as server:
             try:
                 port = int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
-                print(f"load average before: {os.getloadavg()[0]:.1f}")
+                start, before = time.perf_counter(), foreign_cpu_seconds(server)
                 asyncio.run(measure(port, model.fitted))
+                cores = (foreign_cpu_seconds(server) - before) / (time.perf_counter() - start)
+                print(f"other programs, a database server included, used {cores:.2f} cores meanwhile")
             finally:
                 server.terminate()
 

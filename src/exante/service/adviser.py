@@ -130,7 +130,7 @@ class Adviser:
         lists = {section: self._fill(user, section, rows[kind], length, entries) for section, kind, length in sections}
         slate = Slate(secrets.token_hex(12), time.time(), self.hold_out, list(entries.values()))
         questions = self._questions(user, rows["questions"], slate, history)
-        return slate, {"slate": slate.id, **lists, "questions": questions}
+        return slate, {"slate": slate.id, "calibrated": self.fitted.calibrated, **lists, "questions": questions}
 
     def _draw(self, purpose: str, user: str, item: str) -> float:
         """Uniform, and fixed for a user and item: were it drawn anew, a reload would show what was held out."""

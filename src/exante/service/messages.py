@@ -10,6 +10,7 @@ MAX_LIST = 50
 _EDGE, _INNER = r"[^\s\x00-\x1f\x7f]", r"[^\x00-\x1f\x7f]"
 Id = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=f"^{_EDGE}({_INNER}*{_EDGE})?$")]
 Item = Annotated[str, Field(description="An item of the model's catalogue. Ids are text.")]
+Calibrated = Annotated[bool, Field(description="Whether stated beliefs have calibrated the belief model.")]
 OnScale = Annotated[float, Field(allow_inf_nan=False, description="Within the scale that `/api/about` gives.")]
 
 
@@ -67,7 +68,7 @@ class Scale(BaseModel):
 class About(BaseModel):
     items: int
     scale: Scale | None = Field(description="Null for a model fitted without ratings.")
-    calibrated: bool = Field(description="Whether stated beliefs have calibrated the belief model.")
+    calibrated: Calibrated
 
 
 class Title(BaseModel):
@@ -87,6 +88,7 @@ class Recommendation(Title):
 
 class Recommendations(BaseModel):
     slate: str = Field(description="The id under which these lists were logged. Send it with her choice.")
+    calibrated: Calibrated
     worth_knowing: list[Recommendation] = Field(description="By gain.")
     find_anyway: list[Recommendation] = Field(description="By the chance that she takes it unaided.")
     warnings: list[Recommendation] = Field(description="Likely to be taken, and overrated.")

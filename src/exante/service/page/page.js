@@ -131,6 +131,7 @@ async function refresh() {
   for (const [name, heading] of Object.entries(headings)) {
     $(`#${name}`).replaceChildren(...lists[name].map((row) => card(row, heading)));
   }
+  $("#uncalibrated").hidden = lists.calibrated;
   $("#warning").hidden = !lists.warnings.length;
   showQuestion();
   showHistory();
