@@ -7,24 +7,23 @@ import numpy as np
 
 from exante.beliefs.choice import NOTHING
 from exante.models.fitted import Fitted
+from exante.models.gain import next_logits
 from exante.models.people import People
 from exante.support.arrays import Bools, Floats, Ints
 from exante.world.draws import Block, Stream
 
 REFRESH = 5
-"""Periods for which what she has in mind stands. The choice model is fitted to foresee twice as many choices."""
+"""Periods for which what she has in mind stands, users taking turns. The choice model foresees ten choices."""
 
 _LEAST_TIME = 1e-30
 
 
 class Sequel:
-    """Users as the models know them, with simulated choices added to their real ones."""
+    """Users as the models know them, with simulated choices added to their real ones just after the time `now`."""
 
-    def __init__(self, fitted: Fitted, people: People) -> None:
-        self._people, self.periods = people, 0
+    def __init__(self, people: People, now: Floats) -> None:
+        self._people, self.now, self.periods = people, now, 0
         self._pending: list[tuple[Ints, Ints, Floats, Floats]] = []
-        self.now = people.taken.last_times(fitted.latest)
-        """The trend stands still at each one's last real choice."""
 
     def add(self, items: Ints, values: Floats) -> None:
         self.periods += 1
@@ -47,13 +46,14 @@ class FittedPast:
     """
 
     def __init__(
-        self, fitted: Fitted, codes: Ints, blocks: Sequence[Block], learned: Callable[[People], Floats]
+        self, fitted: Fitted, codes: Ints, now: Floats, blocks: Sequence[Block], learned: Callable[[People], Floats]
     ) -> None:
         assert fitted.belief is not None
         self._fitted, self._codes, self._learned = fitted, codes, learned
         self._start = fitted.people_at(codes)
-        self._sequel = Sequel(fitted, self._start)
+        self._sequel = Sequel(self._start, now)
         self._rows = np.arange(len(codes))
+        self._turns = (blocks[0].users.start + self._rows) % REFRESH
         self._whim = np.sqrt(fitted.belief.private_variance) * fitted.belief.public.spread
         self._streams = [(block.stream(Stream.HABITS), len(block.users)) for block in blocks]
 
@@ -92,8 +92,9 @@ class FittedPast:
             self._clocks = np.concatenate(
                 [rng.standard_exponential((users, items), np.float32) + _LEAST_TIME for rng, users in self._streams]
             )
-        if sequel.periods % REFRESH == 0:
-            self._awareness = choice.scores(sequel.people.taken, sequel.now, None)
+            self._awareness = next_logits(self._fitted, sequel.people, sequel.now, None)
+        elif len(due := np.flatnonzero(self._turns == sequel.periods % REFRESH)):
+            self._awareness[due] = next_logits(self._fitted, sequel.people[due], sequel.now[due], None)
         rates = np.multiply(worth[:, :items], choice.per_rating, dtype=np.float32)
         rates += self._awareness
         np.putmask(rates, barred, -np.inf)

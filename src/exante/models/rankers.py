@@ -23,7 +23,7 @@ class ByRating:
         if view.model is None or view.user_ids is None:
             raise Breach("needs a fitted world, as Model.world() and `exante audit` give")
         self._fitted: Fitted = view.model
-        self._sequel = Sequel(self._fitted, self._fitted.people(view.user_ids))
+        self._sequel = Sequel(self._fitted.people(view.user_ids), np.full(view.users, self._fitted.latest))
 
     def recommend(self, view: View) -> tuple[Ints, Floats]:
         for period in range(self._sequel.periods, view.period):
@@ -31,11 +31,11 @@ class ByRating:
         scores, ratings = np.empty((view.users, view.items)), np.empty((view.users, view.items), np.float32)
         size = max(CELLS_PER_BLOCK // view.items, 8)
         for rows in (slice(first, first + size) for first in range(0, view.users, size)):
-            scores[rows], ratings[rows] = self._appraise(self._sequel.people[rows], self._sequel.now[rows])
+            scores[rows], ratings[rows] = self._appraise(self._sequel.people[rows])
         slates = view.top(scores)
         return slates, np.take_along_axis(ratings, slates, axis=1)
 
-    def _appraise(self, people: People, now: Floats) -> tuple[Floats, Floats]:
+    def _appraise(self, people: People) -> tuple[Floats, Floats]:
         """What to rank by, and the predicted ratings."""
         rating = self._fitted.rating
         assert rating is not None
@@ -51,6 +51,6 @@ class ByGain(ByRating):
     def __init__(self, horizon: float | None = None, narrowness: float = 0.0) -> None:
         self.policy = Policy("gain", horizon, narrowness=narrowness)
 
-    def _appraise(self, people: People, now: Floats) -> tuple[Floats, Floats]:
-        outlook = outlook_of(self._fitted, people, self.policy.settled(self._fitted), now)
+    def _appraise(self, people: People) -> tuple[Floats, Floats]:
+        outlook = outlook_of(self._fitted, people, self.policy.settled(self._fitted))
         return scores_by(outlook, "gain"), needs_ratings(outlook).prospect.rating

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exante.data.log import Scale
 from exante.models.belief import BeliefModel
 from exante.models.cells import Everything
 from exante.models.fitted import Fitted
-from exante.models.gain import anyway, choice_log_probabilities
+from exante.models.gain import LOGISTIC_PER_NORMAL, anyway, choice_log_probabilities
 from exante.models.past import FittedPast
 from exante.models.people import People
 from exante.models.rating import RatingModel
@@ -51,7 +52,7 @@ class _Averages(NamedTuple):
 
 
 class FittedWorld(World):
-    """Each population is a sample of the real users, as they stood after their last choice, or of those `among`.
+    """Each population is a sample of the real users, or of those `among`, at the end of the log or each at her `now`.
 
     A value is the rating that she would give. It comes from one draw of the items' factors for the population, one of
     her taste, and her noise, and is put on the rating scale. She expects what the belief model says.
@@ -62,15 +63,15 @@ class FittedWorld(World):
 
     effort = 40.0
 
-    def __init__(self, fitted: Fitted, among: Ints | None = None, flattery: float = 0.0) -> None:
+    def __init__(
+        self, fitted: Fitted, among: Ints | None = None, now: Floats | None = None, flattery: float = 0.0
+    ) -> None:
         if fitted.rating is None or fitted.belief is None:
             raise InputError("a world needs ratings, which are its values, and this log has none")
         super().__init__(FittedItems(fitted), own_weight=1.0, common_weight=1.0, prior_variance=0.0)
         self.settings |= dict.fromkeys(("rho", "own_rho", "variance", "own_variance"))
         self._fitted, self._belief, self._flattery = fitted, fitted.belief, flattery
-        # Draws are clipped to the scale, which the bend in predictions only imitates.
-        unbent = dataclasses.replace(fitted.rating.calibration, softness=0.0)
-        self._rating = dataclasses.replace(fitted.rating, calibration=unbent)
+        self._rating, self._now = fitted.rating, np.full(len(fitted.users), fitted.latest) if now is None else now
         self._among = np.flatnonzero(fitted.everyone.taken.counts) if among is None else among
         self.attention, self.risk_aversion = fitted.influence.attention, fitted.weight_on_risk
         trust = fitted.influence.trust
@@ -107,7 +108,7 @@ class FittedWorld(World):
 
     @cached_property
     def fingerprint(self) -> Hashable:
-        digest = hashlib.sha256(np.ascontiguousarray(self._among, np.int64))
+        digest = hashlib.sha256(self._among.tobytes() + self._now.tobytes())
         _feed(digest, self._fitted)
         return "fitted", digest.hexdigest(), self._flattery
 
@@ -144,6 +145,7 @@ class FittedWorld(World):
         return FittedPast(
             self._fitted,
             codes,
+            self._now[codes],
             blocks,
             lambda people: self._predicted(people, self._rating.tastes(people)) - self._averages.gap,
         )
@@ -171,11 +173,12 @@ class FittedWorld(World):
         unknown = normals(rng, len(people), self.space.size)[:, : self.space.size] * np.sqrt(tastes.noise)[:, None]
         unknown += offsets.astype(np.float32) @ rating.design.T - np.vecdot(offsets, tastes.anchors)[:, None]
         unknown += (tastes.weights + offsets)[:, : errors.shape[1]].astype(np.float32) @ errors.T
+        deviations = rating.spread * unknown.std(axis=1, keepdims=True)
         if self._flattery:
-            chances = np.exp(choice_log_probabilities(self._fitted, people))
+            chances = np.exp(choice_log_probabilities(self._fitted, people, self._fitted.latest))
             familiar = anyway(chances, self._fitted.horizons(people)[:, None])
             unknown += self._flattery * (familiar - np.vecdot(chances, familiar)[:, None])
-        return self._predicted(people, tastes) + rating.spread * unknown
+        return _before_clipping(self._predicted(people, tastes), deviations, rating.scale) + rating.spread * unknown
 
     @cached_property
     def _averages(self) -> _Averages:
@@ -185,6 +188,17 @@ class FittedWorld(World):
         gap = (self._predicted(people, tastes) - self._expected(people)).mean(axis=0, dtype=float)
         weights = self._rating.spread * tastes.weights.mean(axis=0)
         return _Averages(weights, gap, _true(self._rating, tastes, weights, gap), _assumed(self._belief, people))
+
+
+def _before_clipping(means: Floats, deviations: Floats, scale: Scale) -> Floats:
+    """Where to centre draws so that they have about these means once the ends of the scale have cut them off."""
+    centres, width = means, (LOGISTIC_PER_NORMAL * deviations + 1e-9).astype(np.float32)
+    for _ in range(2):
+        above, below = (
+            np.log1p(np.exp((past / width).clip(max=30))) for past in (centres - scale.high, scale.low - centres)
+        )
+        centres = means + width * (above - below)
+    return centres
 
 
 def _true(rating: RatingModel, tastes: Tastes, weights: Floats, gap: Floats) -> Uncertainty:

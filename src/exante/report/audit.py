@@ -80,8 +80,9 @@ def _rankings(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
         if row["metric"] == "welfare":
             rankings.setdefault(row["assumption"], {})[row["recommender"]] = row
     leaders = {label: min(own, key=lambda name: own[name]["rank"]) for label, own in rankings.items()}
-    upsets = {label: name for label, name in leaders.items() if name != leaders[AS_AUDITED]}
-    return {"rankings": rankings, "leader": leaders.get(AS_AUDITED), "upsets": upsets}
+    leader = leaders.get(AS_AUDITED, "")
+    margins = [own[leaders[label]]["mean"] - own[leader]["mean"] for label, own in rankings.items()]
+    return {"rankings": rankings, "leader": leader, "upsets": [margin for margin in margins if margin > 0]}
 
 
 def _dot(panel: Any, row: dict[str, Any], place: float, look: Any) -> None:
@@ -112,7 +113,7 @@ def _assumptions(rankings: dict[str, dict[str, Any]], styles: Looks) -> Figure:
     for place, rows in enumerate(rankings.values()):
         for number, name in enumerate(names):
             _dot(panel, rows[name], place + 0.6 * ((number + 0.5) / len(names) - 0.5), styles[name])
-    panel.set_yticks(range(len(rankings)), [textwrap.fill(label, 40) for label in rankings])
+    panel.set_yticks(range(len(rankings)), [textwrap.fill(label, 26) for label in rankings])
     panel.set(xlabel=_GAIN_LABELS[0], ylim=(len(rankings) - 0.5, -0.5))
     return figure
 

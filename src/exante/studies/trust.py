@@ -44,11 +44,12 @@ class Trust:
 
 
 def check_world(
-    log: Log, periods: int = 25, users: int = 300, seed: int = 0, threads: int | None = None, progress: bool = True
+    log: Log, periods: int = 25, users: int = 600, seed: int = 0, threads: int | None = None, progress: bool = True
 ) -> Trust | None:
     """Fit all but each user's last fifth, and let her make as many choices as are held out, up to `periods`.
 
-    Uses a sample of the users who have two or more held out. None if there are too few of those.
+    She starts at the time of the first of them. Uses a sample of the users who have two or more held out, and gives
+    None if there are too few of those.
     """
     train, test = split_by_user(log, seed=seed)
     rng = np.random.default_rng(seed)
@@ -59,7 +60,8 @@ def check_world(
     if np.count_nonzero(room & (later.counts > 1)) < _LEAST_USERS:
         return None
     fitted = fit_models(train, seed, threads, progress)
-    world, population = FittedWorld(fitted, np.flatnonzero(later.counts > 1)), Population(seed, 0)
+    resumed = later.take(np.arange(log.n_users), later.counts.clip(max=1)).last_times(0.0)
+    world, population = FittedWorld(fitted, np.flatnonzero(later.counts > 1), resumed), Population(seed, 0)
     users = min(users, len(world.eligible(periods)))
     if users < _LEAST_USERS:
         return None
