@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 from filelock import FileLock, Timeout
 
+from exante.data.writing import write_table
 from exante.studies.results import Results
 from exante.studies.study import DETAILS
 from exante.studies.tasks import Tables
@@ -104,7 +105,7 @@ class Folder:
         tables |= {name: getattr(results, name)() for name in results.about["keep"]}
         for name, table in tables.items():
             _write_parquet(table, self.path / f"{name}.parquet", metadata=about)
-        write_text(self.path / "summary.csv", results.summary().write_csv())
+        write_table(results.summary(), self.path / "summary.csv")
 
     def results(self) -> Results:
         about = self.manifest()

@@ -1,0 +1,3 @@
+from exante.cli.app import main
+
+main()
