@@ -55,7 +55,7 @@ def rating_peers(train, test):
     data = lenskit_data(train)
     families = {
         "LensKit bias": [BiasScorer(damping=damping) for damping in (2, 5)],
-        "LensKit item-kNN": [ItemKNNScorer(max_nbrs=40, min_nbrs=2)],
+        "LensKit item-kNN": [ItemKNNScorer(max_nbrs=40, min_nbrs=least) for least in (2, 10)],
         "LensKit BiasedMF": [BiasedMFScorer(**settings) for settings in BIASED_MF],
     }
     for name, scorers in families.items():
@@ -70,7 +70,7 @@ def choice_peers(taken, users):
     counts, own = taken.sum(axis=0), taken[users]
     yield "most popular", [best_untaken(np.broadcast_to(counts, own.shape), own)]
     lists = []
-    for factors, penalty, alpha in ((16, 10, 2), (64, 20, 3), (64, 50, 5), (32, 100, 10)):
+    for factors, penalty, alpha in ((16, 10, 2), (128, 30, 3), (64, 30, 2), (32, 100, 10)):
         with threadpool_limits(1, "blas"):
             als = AlternatingLeastSquares(factors, penalty, alpha, random_state=0)
             als.fit(sparse.csr_matrix(taken), show_progress=False)

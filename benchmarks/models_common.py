@@ -51,11 +51,16 @@ def lenskit_data(log):
 
 
 def lenskit_pipeline(scorer, data):
-    """Trained, with LensKit's usual fallback to biases for what the scorer cannot score."""
-    from lenskit import topn_pipeline
+    """Trained, with damped biases to predict what the scorer cannot."""
+    from lenskit.basic import BiasScorer
+    from lenskit.pipeline import RecPipelineBuilder
     from lenskit.training import TrainingOptions
 
-    pipeline = topn_pipeline(scorer, predicts_ratings=True)
+    builder = RecPipelineBuilder()
+    builder.scorer(scorer)
+    builder.ranker()
+    builder.predicts_ratings(fallback=BiasScorer(damping=5))
+    pipeline = builder.build()
     pipeline.train(data, TrainingOptions(rng=0))
     return pipeline
 

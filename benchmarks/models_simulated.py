@@ -6,6 +6,7 @@ python benchmarks/models_simulated.py [SEED]
 import sys
 import tempfile
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,7 @@ from exante.models.moments import moments_of
 SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 100
 ITEMS, LOGGED, LIVE, DAY = 300, 25, 15, 86400.0
 USERS = {"users": 200, "choice_noise": 0.1, "populations": 1, "progress": False}
-WORLDS = 10
+WORLDS = 24
 
 
 def simulated_log(world, seed, stated=None, **settings):
@@ -84,8 +85,9 @@ class PutBack:
         everyone, now = np.arange(view.users), np.full(view.users, self.fitted.latest + (view.period - LOGGED) * DAY)
         if view.period < LOGGED:
             return np.full((view.users, 1), -1), np.zeros((view.users, 1))
-        if view.period > LOGGED:
-            self.people = self.people.after_taking(everyone, view.choices[:, -1], view.ratings[:, -1], now)
+        for period in range(max(LOGGED, view.period - view.every), view.period):
+            time = now - (view.period - 1 - period) * DAY
+            self.people = self.people.after_taking(everyone, view.choices[:, period], view.ratings[:, period], time)
         policy = Policy(self.by, horizon=LOGGED + LIVE - view.period if self.fresh else None)
         listing = top_items(self.fitted, self.people, LIVE, policy, threads=1)
         place = np.argmin(view.stale[everyone[:, None], listing.items] & self.fresh, axis=1)
@@ -96,36 +98,23 @@ class PutBack:
 
 def put_back():
     print(f"Welfare in the {LIVE} periods after the log, over {WORLDS} worlds with 5 stated beliefs a user")
+    contrasts = ("rating", "none"), ("gain", "rating"), ("gain, helped", "rating, helped")
     rows = []
-    for rho in (0.5, 0.9):
-        world = ea.World(ea.Ring(ITEMS), rho=rho, beta=0.5)
-        for seed in range(SEED, SEED + WORLDS):
-            fitted = fit_models(simulated_log(world, seed, stated=5), progress=False)
-            rankings = [PutBack(fitted, by, fresh) for by in ("gain", "rating") for fresh in (False, True)]
-            for disclosure in ("prediction", "common"):
-                run = ea.simulate(
-                    world, ["none", *rankings], periods=LOGGED + LIVE, seed=seed, disclosure=disclosure, **USERS
-                )
-                welfare = run.summary().filter(metric="welfare")
-                welfare = dict(zip(welfare["recommender"], welfare["mean"] * (LOGGED + LIVE) / LIVE, strict=True))
-                for a, b in (
-                    ("rating", "none"),
-                    ("gain", "none"),
-                    ("gain", "rating"),
-                    ("gain, helped", "rating, helped"),
-                ):
-                    rows.append(
-                        {
-                            "rho": rho,
-                            "disclosure": disclosure,
-                            "difference": f"{a} less {b}",
-                            "value": welfare[a] - welfare[b],
-                        }
-                    )
-    for rho, disclosure, difference, mean, low, high in mean_intervals(
-        pl.DataFrame(rows), ["rho", "disclosure", "difference"]
-    ).rows():
-        print(f"  rho {rho}, {disclosure} disclosed, {difference}: {mean:+.4f} ({low:+.4f} to {high:+.4f})")
+    for seed in range(SEED, SEED + WORLDS):
+        world = ea.World(ea.Ring(ITEMS), rho=(0.5, 0.9)[seed % 2], beta=0.5)
+        fitted = fit_models(simulated_log(world, seed, stated=5), progress=False)
+        rankings = ["none", *(PutBack(fitted, by, fresh) for by in ("gain", "rating") for fresh in (False, True))]
+        for every, disclosure in product((1, 5), ("prediction", "common")):
+            settings = {"every": every, "disclosure": disclosure}
+            run = ea.simulate(world, rankings, periods=LOGGED + LIVE, seed=seed, **USERS, **settings)
+            welfare = dict(run.summary().filter(metric="welfare").select("recommender", "mean").rows())
+            for one, other in contrasts:
+                # The logged periods are the same under every ranking, so all of the difference arises after them.
+                value = (welfare[one] - welfare[other]) * (LOGGED + LIVE) / LIVE
+                rows.append(settings | {"contrast": f"{one} less {other}", "value": value})
+    table = mean_intervals(pl.DataFrame(rows), ["every", "disclosure", "contrast"])
+    for every, disclosure, contrast, mean, low, high in table.rows():
+        print(f"  every {every}, {disclosure}, {contrast}: {mean:+.4f} ({low:+.4f} to {high:+.4f})")
 
 
 if __name__ == "__main__":

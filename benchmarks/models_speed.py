@@ -26,17 +26,15 @@ from exante.models.rating import fit_rating
 from exante.support.threads import thread_count
 
 CORES = thread_count(None)
-BEST_KNOWN = {"ml-latest-small": 0.8855, "movietweetings-100k": 1.5032}
-"""BiasedMF's RMSE on this split in an earlier search over its settings."""
 
 
-def race_to_rmse(train, test, best_known):
-    """Both sides stop at the fewest passes that reach BiasedMF's best RMSE, here or in any earlier run."""
+def race_to_rmse(train, test):
+    """Both sides stop at the fewest passes that reach BiasedMF's best RMSE."""
     data, wanted = lenskit_data(train), people_of(test, np.random.default_rng(0)).taken
 
     def lenskit(settings):
-        pipeline, seconds = timed(lambda: lenskit_pipeline(BiasedMFScorer(**settings), data), repeats=2)
-        return lenskit_rmse(pipeline, test), seconds, settings
+        seconds = timed(lambda: BiasedMFScorer(**settings).train(data), repeats=2)[1]
+        return lenskit_rmse(lenskit_pipeline(BiasedMFScorer(**settings), data), test), seconds, settings
 
     def ours(sweeps):
         random = np.random.default_rng(0)
@@ -55,7 +53,7 @@ def race_to_rmse(train, test, best_known):
     for sweeps in range(1, 20):
         (model, people), our_seconds = timed(lambda sweeps=sweeps: ours(sweeps), repeats=3)
         predicted = np.clip(model.mean(people, model.tastes(people), wanted), train.scale.low, train.scale.high)
-        if (error := np.sqrt(np.mean((predicted - wanted.values) ** 2))) <= min(target, best_known):
+        if (error := np.sqrt(np.mean((predicted - wanted.values) ** 2))) <= min(target):
             break
     print(
         f"  exante, {sweeps} sweeps: RMSE {error:.4f} in {our_seconds:.3f} s, {our_seconds / seconds:.2f} of its time"
@@ -99,7 +97,7 @@ def main():
     print(f"{CORES} cores, load {os.getloadavg()[0]:.1f}")
     for name, log in public_logs():
         print(name)
-        settings = race_to_rmse(*split_by_user(log), BEST_KNOWN[name])
+        settings = race_to_rmse(*split_by_user(log))
         model, seconds = timed(lambda log=log: fit(log, progress=False), repeats=2)
         print(f"  the whole fit of {len(log.ratings):,} ratings: {seconds:.1f} s")
         with tempfile.TemporaryDirectory() as folder:
