@@ -59,11 +59,10 @@ class Run(Results):
 
         if edition:
             {2019: paper_2019, 2020: paper_2020}[edition].write_report(self, self.sides(), *places)
-        elif not (metrics or against) and self._folder and (self._folder / "audit").is_dir():
+        elif not (metrics or against) and (findings := self._audit_findings()):
             from exante.report.audit import write_audit
-            from exante.studies.audit import saved_findings
 
-            write_audit(self, saved_findings(self._folder), *places)
+            write_audit(self, findings, *places)
         else:
             comparison.write_comparison(self, self.sides(), *places, metrics, against)
         return places[0]
@@ -106,6 +105,13 @@ class Run(Results):
         (folder / "shown.csv").unlink(missing_ok=True)
         for each, table in tables.items():
             write_text(folder / f"{each}.csv", table.write_csv())
+
+    def _audit_findings(self) -> dict[str, Any] | None:
+        if self._folder is None or not (self._folder / "audit").is_dir():
+            return None
+        from exante.studies.audit import saved_findings  # which loads the models
+
+        return saved_findings(self._folder)
 
 
 def _run_side(runner: Runner, study: Study, changes: Mapping[str, Any], folder: Path | None) -> Results:

@@ -4,6 +4,8 @@ The factor grows by a row with each number. Scores are weighted sums of covarian
 evidence is stored.
 """
 
+from typing import Any
+
 import numpy as np
 
 from exante.beliefs.choice import compiled_certainty_equivalent
@@ -11,10 +13,10 @@ from exante.beliefs.evidence import SETTLED, Beliefs, Evidence, Sign, surprise, 
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import lean_kernel, step, summing_step
 from exante.support.lanes import WIDTH, Lanes, load, padded, spread, store
-from exante.world.covariance import Lookup, Uncertainty, between
+from exante.world.covariance import Uncertainty, between
 
-Parts = tuple[Lookup, float, Lookup, float]
-"""An `Uncertainty` as kernels read it."""
+Parts = tuple[Any, float, Any, float]
+"""An `Uncertainty` as kernels read it: each lookup, then its variance."""
 
 
 def parts_of(uncertainty: Uncertainty) -> Parts:

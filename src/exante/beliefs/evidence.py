@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Sign(IntEnum):
 class Evidence(NamedTuple):
     """Users x what they have seen, in order. Each row is filled up to its `count`."""
 
-    count: Ints
+    count: Ints  # type: ignore[assignment]  # hides tuple.count
     item: Ints
     sign: Ints
     number: Floats
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
 
 @step
-def surprise(evidence: Evidence, prior: Floats, user: int, index: int) -> float:
+def surprise(evidence: Evidence, prior: Floats, user: int, index: int | np.uint32) -> float:
     """How far a number lies from its prior mean."""
     expected = 0.0 if evidence.sign[user, index] == Sign.COMMON else prior[user, evidence.item[user, index]]
     return evidence.number[user, index] - expected
@@ -113,7 +113,7 @@ class Beliefs(ABC):
         """Fill `out` with the scores of users from `first` on, reading `prior` and the numbers as they now stand."""
 
 
-def widened(array: Floats | Ints, extra: int) -> Floats | Ints:
+def widened(array: Any, extra: int) -> Any:
     return np.concatenate([array, np.zeros((len(array), extra), array.dtype)], axis=1)
 
 

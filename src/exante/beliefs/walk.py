@@ -122,7 +122,7 @@ def _take(board: Board, item: int, value: float, relief: float, unexplained: flo
 
 
 @step
-def _move(board: Board, block: int, column: Lanes, surprise: float, relief: float) -> None:
+def _move(board: Board, block: int | np.uint64, column: Lanes, surprise: float, relief: float) -> None:
     """Means move along the column, and variances fall by its square."""
     scores = load(board.scores, block * WIDTH) + column * (surprise + relief * column)
     store(board.scores, block * WIDTH, scores)
@@ -156,11 +156,7 @@ def _learn_locally(
     value: float,
     relief: float,
 ) -> None:
-    item, back, ahead = (
-        np.int64(item),
-        min(back, reach + 1),
-        min(ahead, reach + 1),
-    )  # any further off, a tried item has no say
+    back, ahead = min(back, reach + 1), min(ahead, reach + 1)  # any further off, a tried item has no say
     left, right = item - back, item + ahead
     left, right = left + items if left < 0 else left, right - items if right >= items else right
     to_left, to_right = table[np.uint64(back)], table[np.uint64(ahead)]

@@ -86,7 +86,7 @@ def run_study(
     scheduler: Scheduler = None,
     report: Report = True,
 ) -> None:
-    """Run a grid from a study file. The same command resumes it."""
+    """Run a grid from a study file, or resume it."""
     folder = out or Path("results", study.stem)
     run = exante.run(study, folder, threads=threads, scheduler=scheduler)
     print_summary(run)

@@ -115,4 +115,4 @@ def _forget(by_item: Ints, paths: Ints) -> None:
             by_item.flat[index] = 0
     else:
         for item in paths.flat:
-            by_item[max(item, 0)] = 0
+            by_item[item] = 0  # -1 clears the last row, which does no harm

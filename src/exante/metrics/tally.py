@@ -80,15 +80,8 @@ class Tally:
         worst[:, self._readings] = self._worst_off().sum(axis=2)[own] / self._tenth
         paths = self._paths if len(self._wanted) == len(self._paths) else self._paths[self._wanted]
         crowd = crowd_by_period(paths, self._space.size, self._readings, compared)
-        return Totals(
-            *means[:, own],
-            means[0, unaided],
-            means[0, informed],
-            self._kept / self._users,
-            worst,
-            *crowd[:, self._wanted.searchsorted(own)],
-            self._moments.T[own] / self._users,
-        )
+        series = [*means[:, own], means[0, unaided], means[0, informed], self._kept / self._users, worst]
+        return Totals._make([*series, *crowd[:, self._wanted.searchsorted(own)], self._moments.T[own] / self._users])
 
     @property
     def _tenth(self) -> int:

@@ -44,7 +44,7 @@ class Balanced(ExAnte):
         super().start(view)
         self._distances = padded(view.users, view.items)
         self._counted = 0
-        self._plans = np.zeros((view.users, 0), np.int32)
+        self._plans: Ints = np.zeros((view.users, 0), np.int32)
 
     def _priced(self, view: View, outlook: Outlook) -> Outlook:
         scale = self._prices.price * self._mirror.laws.true.deviation

@@ -7,6 +7,7 @@ import numpy as np
 from exante.beliefs.choice import NOTHING, best_items
 from exante.recommenders.lookahead import Outlook
 from exante.recommenders.mirror import Mirror
+from exante.recommenders.protocol import Breach
 from exante.recommenders.search import Search
 from exante.recommenders.view import View
 from exante.support.arrays import Floats, Ints
@@ -36,6 +37,8 @@ class ExAnte:
         self.knows = ("laws", *(name for name, source in options if source == "known"))
 
     def start(self, view: View) -> None:
+        if view.learned is not None and view.common is None:
+            raise Breach("cannot learn common values in a fitted world; by-gain is its counterpart there")
         self._mirror = Mirror(view)
         self._search = Search(view, self._mirror)
         self._no_bonus = padded(1, view.items)

@@ -8,7 +8,7 @@ from exante.beliefs.solvers import new_beliefs
 from exante.recommenders.common_values import estimate_common
 from exante.recommenders.ex_post import taste_posterior
 from exante.recommenders.lookahead import Outlook
-from exante.recommenders.view import View
+from exante.recommenders.view import Events, View
 from exante.support.arrays import Floats, Ints
 from exante.support.lanes import padded, padded_copy
 
@@ -45,7 +45,7 @@ class Mirror:
         news = view.period > self._periods or not view.period
         self._periods = view.period
         if self._deviation and len(view.answers.user) > self._answers:
-            users, items, stated = (column[self._answers :] for column in view.answers)
+            users, items, stated = Events._make(column[self._answers :] for column in view.answers)
             self._answers = len(view.answers.user)
             self._move_priors(users, items, stated - self.her.scores()[users, items], 0.0)
         if view.common is None and news:

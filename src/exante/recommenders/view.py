@@ -28,6 +28,9 @@ class Events(NamedTuple):
     item: Ints
     value: Floats
 
+    def extended(self, later: "Events") -> "Events":
+        return Events._make(map(np.concatenate, zip(self, later, strict=True)))
+
 
 class Laws(NamedTuple):
     """The distributions behind a world and its users, with none of its draws. All are on the scale of values."""
@@ -107,7 +110,7 @@ class View:
         """Every rating so far, the warm-up first."""
         users = np.repeat(np.arange(self.users), self.period)
         own = Events(users, self.choices.ravel(), self.ratings.ravel())
-        return Events(*(np.concatenate(pair) for pair in zip(self.warmup, own, strict=True)))
+        return self.warmup.extended(own)
 
     def top(self, scores: ArrayLike, count: int | None = None) -> Ints:
         """Slates of each user's best items that are not stale, from scores by item or users x items.

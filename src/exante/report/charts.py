@@ -28,6 +28,7 @@ _STYLE = {
     "lines.markersize": 4.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3
     "text.parse_math": False,  # names from users stay text
+    "svg.fonttype": "none",
     "svg.hashsalt": "exante",
 }
 

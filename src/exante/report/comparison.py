@@ -87,7 +87,8 @@ def frontier(results: Results, traced: Results | None, styles: Looks) -> Figure:
 
 
 def _families(results: Results) -> list[tuple[str, list[Any]]]:
-    points, found = levels(results), {}
+    points = levels(results)
+    found: dict[str, list[Any]] = {}
     for each in results.about["recommenders"]:
         if any(isinstance(value, int | float) for value in each["options"].values()):
             found.setdefault(each["family"], []).append(points[each["name"]])

@@ -43,9 +43,9 @@ def _welfare_by_diversity(results: Results, styles: Looks) -> Figure:
     users = results.users("none")
     figure, (axes,) = panels(1)
     diversity, welfare = users["diversity"].to_numpy(), users["welfare"].to_numpy()
-    limits = (0, diversity.max()), np.quantile(welfare, [0.002, 0.998])
-    counts, *_ = np.histogram2d(diversity, welfare, 48, limits)
-    extent = (*limits[0], *limits[1])
+    widest, (low, high) = diversity.max(), np.quantile(welfare, [0.002, 0.998])
+    counts, *_ = np.histogram2d(diversity, welfare, 48, [(0, widest), (low, high)])
+    extent = (0, widest, low, high)
     axes.imshow(counts.T**0.4, "Blues", origin="lower", extent=extent, aspect="auto", interpolation="none")
 
     tenth = pl.Series(np.searchsorted(np.quantile(diversity, np.arange(1, 10) / 10), diversity))

@@ -43,6 +43,9 @@ class Oversight(NamedTuple):
     map: Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]] = map
     """Runs the blocks of a population."""
 
+    def scaled(self, whole: float) -> "Oversight":
+        return Oversight(lambda share: self.tick(share * whole), self.map)
+
 
 def batch_key(cell: Cell) -> Hashable:
     """Equal for cells that can run in one batch."""
@@ -109,7 +112,7 @@ class Batch:
         def run_block(rows: range) -> Runs:
             block, draws = drawn.get(rows) or self._draw(population, rows)
             looped = [
-                Played(*(column[rows.start : rows.stop] for column in played[arm]), None)
+                Played._make([*(column[rows.start : rows.stop] for column in played[arm]), None])
                 if arm in played
                 else play(*arm, [(block, draws)], lambda *_: oversight.tick(0))
                 for arm in self._looped

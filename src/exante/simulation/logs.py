@@ -7,7 +7,7 @@ from exante.beliefs.choice import NOTHING, best_items
 from exante.simulation.batch import Arm
 from exante.simulation.loop import Played, play
 from exante.simulation.people import People
-from exante.support.arrays import Ints
+from exante.support.arrays import Bools, Ints
 from exante.world.draws import Block, Population, Stream, blocks
 from exante.world.settings import Count, Settings, Size
 
@@ -30,7 +30,7 @@ def simulated_logs(arm: Arm, population: Population, choice_set: int, stated: in
     asked = rng.multinomial(stated or 0, np.full(periods, 1 / periods), users)
     choices, beliefs = [], []
 
-    def sample(barred: Ints, count: int) -> Ints:
+    def sample(barred: Bools, count: int) -> Ints:
         return best_items(rng.random(barred.shape), barred, np.zeros((users, min(count, items))))
 
     def take_notes(period: int, people: People) -> None:

@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from exante.recommenders.source import own_modules
 from exante.simulation.batch import Oversight
-from exante.studies.tasks import Tables, Task
+from exante.studies.parts import Part
+from exante.studies.tasks import Task
 from exante.support.errors import ExanteError, require_extra
 from exante.support.version import __version__
 
@@ -44,13 +45,14 @@ class Cluster:
     def cores(self) -> int:
         return max(sum(self._client.nthreads().values()), 1)
 
-    def run(self, tasks: Sequence[Task], advance: Callable[[float], None]) -> Iterator[Tables]:
+    def run(self, tasks: Sequence[Task], advance: Callable[[float], None]) -> Iterator[Part]:
         """A task holds all that it needs, so Dask can give it to another worker when one dies."""
         from distributed import KilledWorker, as_completed
 
         if tasks and not self._client.nthreads():
             print("The scheduler has no workers yet; waiting for one.", file=sys.stderr)
-        waiting, seconds, running = iter(tasks), {}, as_completed()
+        waiting, running = iter(tasks), as_completed()
+        seconds: dict[Any, float] = {}
 
         def top_up() -> None:
             for task in itertools.islice(waiting, max(_QUEUED_PER_CORE * self.cores - len(seconds), 0)):
@@ -61,10 +63,10 @@ class Cluster:
         try:
             top_up()
             for future in running:
-                tables = future.result()
+                part = future.result()
                 advance(seconds.pop(future))
                 top_up()
-                yield tables
+                yield part
         except (KilledWorker, CancelledError) as error:
             raise ExanteError(f"the cluster gave up ({error!r}); the same command resumes a saved study") from error
         finally:
@@ -86,7 +88,7 @@ def _packed(task: Task) -> bytes:
         return cloudpickle.dumps(task)
 
 
-def _run_packed(packed: bytes, version: str) -> Tables:
+def _run_packed(packed: bytes, version: str) -> Part:
     if version != __version__:
         raise ExanteError(f"a worker has exante {__version__} and this machine {version}; install the same on both")
     with threadpool_limits(1, "blas"):

@@ -13,9 +13,9 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from exante.data.writing import write_table
+from exante.studies.parts import Tables
 from exante.studies.results import Results
 from exante.studies.study import DETAILS
-from exante.studies.tasks import Tables
 from exante.support.errors import InputError
 from exante.support.files import UNFINISHED, write_bytes, write_text
 
@@ -46,10 +46,17 @@ class Folder:
         except Timeout:
             raise InputError(f"another run is writing to {self.path}; wait for it, or name another folder") from None
         with lock:
-            for pattern in ("", "parts/*/", "figures/"):
-                for leftover in self.path.glob(f"{pattern}{UNFINISHED}*"):
-                    leftover.unlink()
+            self._sweep()
             yield
+
+    def _sweep(self) -> None:
+        """Remove what a killed run left half done."""
+        for pattern in ("", "parts/*/", "figures/"):
+            for leftover in list(self.path.glob(f"{pattern}{UNFINISHED}*")):
+                leftover.unlink()
+        for part in list(self.path.glob("parts/*/*.parquet")):
+            if not (self.path / "parts" / "populations" / part.name).exists():
+                part.unlink()
 
     def manifest(self) -> dict[str, Any]:
         try:

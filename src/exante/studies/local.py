@@ -5,7 +5,8 @@ from collections.abc import Callable, Generator, Sequence
 from functools import partial
 
 from exante.simulation.batch import Oversight
-from exante.studies.tasks import Tables, Task
+from exante.studies.parts import Part
+from exante.studies.tasks import Task
 from exante.support.threads import map_on_threads
 from exante.world.draws import BLOCK_VALUES
 
@@ -18,7 +19,7 @@ class _Abandoned(BaseException):
 
 def run_on_threads(
     tasks: Sequence[Task], advance: Callable[[float], None], threads: int, at_once: int
-) -> Generator[Tables, None, None]:
+) -> Generator[Part, None, None]:
     """Small populations run side by side, at most `at_once`. Large ones run in turn, with their blocks spread out."""
     abandoned = threading.Event()
 

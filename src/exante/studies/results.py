@@ -78,8 +78,8 @@ class Results:
             rows = self._tables["periods"].join(arms.lazy().select("key", "group"), on="key")
             means = rows.group_by("group", "period", "population").agg(pl.col(*METRICS).cast(pl.Float64).mean())
             # Rounding to the precision stored hides the order in which the parts were summed.
-            means = means.with_columns(pl.col(*METRICS).cast(pl.Float32).cast(pl.Float64)).collect(engine="streaming")
-            labelled = arms.unique("group").drop("key").join(means, on="group")
+            means = means.with_columns(pl.col(*METRICS).cast(pl.Float32).cast(pl.Float64))
+            labelled = arms.unique("group").drop("key").join(means.collect(engine="streaming"), on="group")
             self._periods[by] = labelled.sort("group", "period", "population").drop("group")
         return self._periods[by]
 

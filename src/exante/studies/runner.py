@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,15 +15,17 @@ from exante.metrics.crowd import MAX_COMPARED
 from exante.studies.costs import Pace, check_results_fit, threads_that_fit
 from exante.studies.folder import Folder
 from exante.studies.local import run_on_threads
+from exante.studies.parts import Part, tables_of
 from exante.studies.results import Results
 from exante.studies.study import Study
-from exante.studies.tasks import Tables, plan_tasks
+from exante.studies.tasks import Task, plan_tasks
 from exante.support.arrays import Bools
 from exante.support.progress import progress_bar
 from exante.support.threads import thread_count
 from exante.support.version import __version__
 
 _SAVE_SECONDS = 1.0
+_UNITS = ((86400, "days"), (3600, "h"), (60, "min"), (1, "s"))
 
 
 @dataclass(frozen=True)
@@ -45,24 +47,24 @@ class Runner:
         about, arms = _about(study), study.arm_table()
         if out is None:
             lacking = np.ones((len(study.arms), study.populations), bool)
-            with closing(self._compute(study, lacking, in_memory=True)) as finished:
-                return _results(about, arms, {name: each.lazy() for name, each in _joined(finished).items()})
+            with closing(self._parts(*self._plan(study, lacking, in_memory=True))) as parts:
+                return _results(about, arms, {name: each.lazy() for name, each in tables_of(list(parts)).items()})
 
         folder = Folder(out)
         with folder.locked():
-            saved = folder.saved(arms["key"], study.populations)
-            with closing(self._compute(study, _lacking(study, arms, saved), in_memory=False)) as finished:
-                next(finished)  # past every check, so that a refused study leaves the folder as it was
-                if moved := folder.begin(about):
-                    self._say(f"{out} held another study's tables; they are now in {moved}", always=True)
-                _save(finished, folder)
+            lacking = _lacking(study, arms, folder.saved(arms["key"], study.populations))
+            work = self._plan(study, lacking, in_memory=False)  # first, so that a refused study changes nothing
+            if moved := folder.begin(about):
+                self._say(f"{out} held another study's tables; they are now in {moved}", always=True)
+            with closing(self._parts(*work)) as parts:
+                _save(parts, folder)
             results = _results(about, arms, folder.saved(arms["key"], study.populations))
             folder.finish(results)
         return results
 
-    def _compute(self, study: Study, lacking: Bools, in_memory: bool) -> Any:
-        """Yields empty tables once the work is planned, then those of each task."""
-        pace, threads = Pace(), thread_count(self.threads)
+    def _plan(self, study: Study, lacking: Bools, in_memory: bool) -> tuple[list[Task], int]:
+        """The tasks, and how many of them fit in memory at once."""
+        pace = Pace()
         tasks = plan_tasks(study, lacking, pace)
         batches = list({piece.batch for task in tasks for piece in task.pieces})
         at_once = threads_that_fit(study, batches, in_memory) if self.cluster is None else 0
@@ -71,12 +73,14 @@ class Runner:
         if self.estimate and self.progress and tasks:
             if pace.time_recommenders(study):
                 tasks = plan_tasks(study, lacking, pace)
-            cores = self.cluster.cores if self.cluster else min(threads, at_once)
+            cores = self.cluster.cores if self.cluster else min(thread_count(self.threads), at_once)
             self._say(_forecast(study, sum(task.seconds for task in tasks) / cores, cores))
-        yield {}
+        return tasks, at_once
+
+    def _parts(self, tasks: list[Task], at_once: int) -> Generator[Part, None, None]:
         with progress_bar("Simulating", sum(task.seconds for task in tasks), self.progress) as advance:
             if self.cluster is None:
-                yield from run_on_threads(tasks, advance, threads, at_once)
+                yield from run_on_threads(tasks, advance, thread_count(self.threads), at_once)
             else:
                 yield from self.cluster.run(tasks, advance)
 
@@ -114,9 +118,6 @@ def _forecast(study: Study, seconds: float, cores: int) -> str:
     return f"{size}: about {max(amount, 1):,.0f} {unit} on {cores} core{'s' * (cores > 1)}."
 
 
-_UNITS = ((86400, "days"), (3600, "h"), (60, "min"), (1, "s"))
-
-
 def _lacking(study: Study, arms: pl.DataFrame, saved: dict[str, pl.LazyFrame]) -> Bools:
     lacking = np.ones((len(arms), study.populations), bool)
     if saved:
@@ -126,24 +127,19 @@ def _lacking(study: Study, arms: pl.DataFrame, saved: dict[str, pl.LazyFrame]) -
     return lacking
 
 
-def _joined(finished: Iterable[Tables]) -> Tables:
-    parts = [tables for tables in finished if tables]
-    return {name: pl.concat([tables[name] for tables in parts]) for name in parts[0]}
-
-
-def _save(finished: Iterable[Tables], folder: Folder) -> None:
-    waiting: list[Tables] = []
+def _save(parts: Iterable[Part], folder: Folder) -> None:
+    waiting: list[Part] = []
     due = time.monotonic() + _SAVE_SECONDS
     try:
-        for tables in finished:
-            waiting.append(tables)
+        for part in parts:
+            waiting.append(part)
             if time.monotonic() >= due:
                 ready, waiting = waiting, []
-                folder.add(_joined(ready))
+                folder.add(tables_of(ready))
                 due = time.monotonic() + _SAVE_SECONDS
     finally:
         if waiting:
-            folder.add(_joined(waiting))
+            folder.add(tables_of(waiting))
 
 
 def _results(about: dict[str, Any], arms: pl.DataFrame, tables: dict[str, pl.LazyFrame]) -> Results:

@@ -1,22 +1,19 @@
-"""Cuts what a study still lacks into tasks, and turns a task's arrays into tables."""
+"""Cuts what a study still lacks into tasks."""
 
 import itertools
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from exante.metrics.measures import Totals, measures
 from exante.metrics.names import METRICS, MOMENTS
 from exante.simulation.batch import Batch, Oversight, batch_key
 from exante.studies.costs import Pace
+from exante.studies.parts import Part
 from exante.studies.study import Study
-from exante.support.arrays import Bools, Floats, Ints
+from exante.support.arrays import Bools
 from exante.world.draws import Population
-
-Tables = dict[str, pl.DataFrame]
-"""By name: `populations`, `periods`, and any details kept. Each starts with the columns `key` and `population`."""
 
 _BATCH_CHOICES = 150_000
 """A batch makes about this many choices for a block of users, so that its arrays stay in the cache."""
@@ -41,33 +38,22 @@ class Task(NamedTuple):
     def seconds(self) -> float:
         return sum(piece.seconds for piece in self.pieces) * len(self.populations)
 
-    def run(self, oversight: Oversight) -> Tables:
+    def run(self, oversight: Oversight) -> Part:
         outcomes = []
         for number in self.populations:
             population = Population(self.seed, number)
-            for batch, _, seconds in self.pieces:
-                scaled = oversight._replace(tick=lambda share, whole=seconds: oversight.tick(share * whole))  # type: ignore[misc]
-                outcomes.append(batch.run(population, scaled))
+            outcomes += [piece.batch.run(population, oversight.scaled(piece.seconds)) for piece in self.pieces]
         totals = Totals(*map(np.concatenate, zip(*(each.totals for each in outcomes), strict=True)))
         overall, by_period = measures(totals, self.pieces[0].batch.arms[0].cell.world.space.span)
         details = {name: np.concatenate([each.details[name] for each in outcomes]) for name in outcomes[0].details}
-        tables = {
-            "populations": self._table((), dict(zip((*METRICS, *MOMENTS), overall, strict=True))),
-            "periods": self._table(("period",), dict(zip(METRICS, by_period, strict=True))),
+        columns: dict[str, dict[str, Any]] = {
+            "populations": dict(zip((*METRICS, *MOMENTS), overall, strict=True)),
+            "periods": dict(zip(METRICS, by_period, strict=True)),
+            "users": {name: details[name] for name in ("welfare", "diversity") if name in details},
+            "paths": {name: details[name] for name in ("item", "value") if name in details},
         }
-        if "welfare" in details:
-            tables["users"] = self._table(("user",), {name: details[name] for name in ("welfare", "diversity")})
-        if "item" in details:
-            tables["paths"] = self._table(("user", "period"), {name: details[name] for name in ("item", "value")})
-        return tables
-
-    def _table(self, axes: Sequence[str], arrays: dict[str, Floats | Ints]) -> pl.DataFrame:
-        keys = pl.Series("key", [key for piece in self.pieces for key in piece.keys])
-        shape = (len(self.populations), len(keys), *next(iter(arrays.values())).shape[1:])
-        population, arm, *rest = np.indices(shape, np.int32).reshape(len(shape), -1)
-        index = {"key": keys.gather(arm), "population": np.array(self.populations, np.int32)[population]}
-        index |= {axis: numbers + (axis == "period") for axis, numbers in zip(axes, rest, strict=True)}
-        return pl.DataFrame(index | {name: array.ravel() for name, array in arrays.items()}, nan_to_null=True)
+        keys = [key for piece in self.pieces for key in piece.keys]
+        return Part(keys, self.populations, {table: arrays for table, arrays in columns.items() if arrays})
 
 
 def plan_tasks(study: Study, lacking: Bools, pace: Pace) -> list[Task]:

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from exante.support.arrays import Floats
 
@@ -24,6 +24,9 @@ WIDTH = 32
 _PIECE = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _CACHE_LINE = 64
+
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
+"""Callers leave out the first argument of an intrinsic, which Numba's own annotation does not say."""
 
 
 def whole(length: int) -> int:
