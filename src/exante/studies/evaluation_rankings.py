@@ -7,13 +7,13 @@ import numpy as np
 from exante.beliefs.choice import NOTHING
 from exante.metrics.crowd import crowd_of_lists
 from exante.metrics.measures import diversity
-from exante.models.advice import Listing, top_items
+from exante.models.advice import Listing, listing
 from exante.models.fitted import Fitted
-from exante.models.gain import Policy
+from exante.models.gain import Outlook, Policy
+from exante.models.ranking import over_blocks, scores_by, top
 from exante.studies.evaluation_choices import Sequel
 from exante.studies.evaluation_figures import MODEL_BASED, OBSERVED, OF_LISTS, Figure, mean_of
 from exante.support.arrays import Floats, Ints
-from exante.support.progress import progress_bar
 
 GROUPS = 20
 
@@ -24,23 +24,26 @@ def ranking_figures(
     people, rankings = fitted.people_at(sequel.users), ("gain", "rating", "choice") if fitted.rating else ("choice",)
     # Overlap belongs to pairs, so its independent units are disjoint groups of users.
     groups = np.array_split(random.permutation(len(people)), min(GROUPS, max(len(people) // 2, 1)))
+
+    def rank(outlook: Outlook) -> list[Listing]:
+        return [listing(outlook, top(scores_by(outlook, by), n).items) for by in rankings]
+
+    blocks = over_blocks(rank, fitted, people, Policy(), None, threads, progress)
     figures: list[Figure] = []
-    with progress_bar("Ranking", len(rankings), progress) as advance:
-        for by in rankings:
-            listing = top_items(fitted, people, n, Policy(by), threads=threads)
-            figures += _figures(f"by {by}", listing, fitted, sequel, groups)
-            advance(1)
+    for by, parts in zip(rankings, zip(*blocks, strict=True), strict=True):
+        whole = Listing(*map(np.concatenate, zip(*parts, strict=True)))
+        figures += _figures(f"by {by}", whole, fitted, sequel, groups)
     metrics = list(dict.fromkeys(figure.metric for figure in figures))
     return sorted(figures, key=lambda figure: metrics.index(figure.metric))
 
 
-def _figures(method: str, listing: Listing, fitted: Fitted, sequel: Sequel, groups: Sequence[Ints]) -> list[Figure]:
-    lists, catalogue = listing.items, len(fitted.items)
+def _figures(method: str, ranked: Listing, fitted: Fitted, sequel: Sequel, groups: Sequence[Ints]) -> list[Figure]:
+    lists, catalogue = ranked.items, len(fitted.items)
     listed, events = lists != NOTHING, sequel.find(lists)
     per_item = (
-        ("list_predicted_rating", listing.rating, MODEL_BASED),
-        ("list_predicted_gain", listing.gain, MODEL_BASED),
-        ("list_predicted_anyway", listing.anyway, MODEL_BASED),
+        ("list_predicted_rating", ranked.rating, MODEL_BASED),
+        ("list_predicted_gain", ranked.gain, MODEL_BASED),
+        ("list_predicted_anyway", ranked.anyway, MODEL_BASED),
         ("list_taken_anyway", events >= 0, OBSERVED),
         ("list_rating_if_taken", np.where(events >= 0, sequel.ratings[events], np.nan), OBSERVED),
     )
