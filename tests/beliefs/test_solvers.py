@@ -104,3 +104,23 @@ def test_logit_choices_follow_the_softmax():
     picks = logit_items(scores, barred, np.arange(2000) / 2000, noise=0.5)
     odds = np.exp([0, 2, -np.inf, 1])
     np.testing.assert_allclose(np.bincount(picks) / 2000, odds / odds.sum(), atol=1e-3)
+
+
+@given(
+    st.integers(300, 700),
+    st.sampled_from([(0, 0), (0.2, 0.2), (0.1, 0.5)]),
+    st.sampled_from([0, 1]),
+    st.integers(0, 99),
+)
+def test_a_board_kept_between_periods_equals_one_solved_afresh(items, rhos, risk_aversion, seed):
+    rng, wary = np.random.default_rng(seed), np.full(2, float(risk_aversion))
+    uncertainty = Uncertainty(RingCovariance(items, rhos[0]), 1.0, RingCovariance(items, rhos[1]), 0.5)
+    beliefs = new_beliefs(padded_copy(0.1 * rng.standard_normal((2, items))), uncertainty)
+    barred, luck = np.zeros((2, items), bool), np.zeros((2, 30))
+    for _ in range(25):
+        picks, scores = beliefs.best(barred, luck, 0.0, wary), beliefs.scores(wary)
+        np.testing.assert_array_equal(picks.items, best_items(scores, barred, luck))
+        np.testing.assert_allclose(picks.scores, np.take_along_axis(scores, picks.items, 1), atol=1e-13)
+        near_the_seam = rng.integers(-40, 40, (2, 1)) % items
+        beliefs.observe(near_the_seam, rng.standard_normal((2, 1)), 0.2, Sign(rng.integers(3)))
+        np.put_along_axis(barred, np.hstack([near_the_seam, picks.items[:, 1:2]]), True, 1)

@@ -32,9 +32,9 @@ class Board(NamedTuple):
 
 
 def new_board(items: int, *seats: int) -> Board:
-    """A board, or with `seats` a stack of them."""
+    """A board, or with `seats` a stack of them. Its scores are not set yet."""
     blocks = whole(items) // WIDTH
-    return Board(padded(*seats, items, fill=-np.inf), padded(*seats, blocks, fill=-np.inf), np.empty(items, np.int64))
+    return Board(padded(*seats, items, fill=None), padded(*seats, blocks, fill=-np.inf), np.empty(items, np.int64))
 
 
 @step
@@ -71,9 +71,14 @@ def _break_tie(board: Board, floor: float, luck: float) -> int:
 
 
 @step
-def strike_out(board: Board, item: int) -> None:
-    board.scores[item] = -np.inf
+def rescore(board: Board, item: int, score: float) -> None:
+    board.scores[item] = score
     board.peaks[item // WIDTH] = largest(load(board.scores, item // WIDTH * WIDTH))
+
+
+@step
+def strike_out(board: Board, item: int) -> None:
+    rescore(board, item, -np.inf)
 
 
 class Picks(NamedTuple):
@@ -93,23 +98,32 @@ def new_picks(barred: Bools, luck: Floats, tolerance: float) -> Picks:
 
 
 @step
-def pick(board: Board, scores: Floats, picks: Picks, user: int) -> None:
-    """Answer for one user. `scores` may be the board's own."""
-    barred = picks.barred[user]
-    whole_blocks = len(barred) // WIDTH
-    for block in range(whole_blocks):
-        lanes = unless(barred, block * WIDTH, load(scores, block * WIDTH))
-        store(board.scores, block * WIDTH, lanes)
-        board.peaks[block] = largest(lanes)
-    if whole_blocks * WIDTH < len(barred):
-        for item in range(np.uint64(whole_blocks * WIDTH), np.uint64(len(board.scores))):
-            board.scores[item] = -np.inf if item >= len(barred) or barred[item] else scores[item]
-        board.peaks[whole_blocks] = largest(load(board.scores, whole_blocks * WIDTH))
+def post(board: Board, scores: Floats, barred: Bools, start: int, stop: int) -> None:
+    """Put the scores of a range of items on the board, less the barred ones. It begins and ends with a block."""
+    for first in range(start, stop, WIDTH):
+        if first + WIDTH <= len(barred):
+            store(board.scores, first, unless(barred, first, load(scores, first)))
+        else:
+            for item in range(np.uint64(first), np.uint64(first + WIDTH)):
+                board.scores[item] = -np.inf if item >= len(barred) or barred[item] else scores[item]
+        board.peaks[np.uint64(first // WIDTH)] = largest(load(board.scores, first))
+
+
+@step
+def answer(board: Board, picks: Picks, user: int) -> None:
+    """Take one user's best items off her board."""
     for place in range(picks.items.shape[1]):
         picks.items[user, place] = item = best_item(board, picks.tolerance, picks.luck[user, place])
         picks.scores[user, place] = board.scores[item] if item != NOTHING else np.nan
         if item != NOTHING:
             strike_out(board, item)
+
+
+@step
+def pick(board: Board, scores: Floats, picks: Picks, user: int) -> None:
+    """`scores` may be the board's own."""
+    post(board, scores, picks.barred[user], 0, len(board.tied))
+    answer(board, picks, user)
 
 
 def best_items(scores: Floats, barred: Bools, luck: Floats, tolerance: float = 0.0) -> Ints:

@@ -57,22 +57,26 @@ class Beliefs(ABC):
             np.zeros(users, np.int64), *(np.zeros((users, 0), kind) for kind in (np.int32, np.int8, float, float))
         )
         self._most_seen = 0
+        self._replacements = 0
         self._chunk = min(max(_CHUNK_VALUES // prior.shape[1], 1), users)
         self._buffer = padded(self._chunk, prior.shape[1], fill=None)
         self._neutral = np.zeros(users)
         self._board = new_board(uncertainty.own.size)
 
     def observe(self, items: Ints, numbers: Floats, noise: Floats | float = 0.0, sign: Sign = Sign.VALUE) -> None:
-        """Condition on `numbers` about `items`, both users x any count. A row's items differ, or are `NOTHING`."""
+        """Condition on `numbers` about `items`, both users x any count. A row's items differ, or are `NOTHING`.
+
+        `noise` is a variance: one for all, or one for each.
+        """
         self._most_seen += items.shape[1]
         room = self.evidence.item.shape[1]
         if self._most_seen > room:
             self._most_seen = int(self.evidence.count.max()) + items.shape[1]
         if self._most_seen > room:
             self._grow(max(2 * self._most_seen, 64) - room)
-        noises = np.empty(items.shape)
-        noises[:] = noise
-        _record(self.evidence, np.ascontiguousarray(items, np.int32), np.ascontiguousarray(numbers), noises, int(sign))
+        noises = np.ascontiguousarray(noise, float).ravel()
+        seen = np.ascontiguousarray(items, np.int32), np.ascontiguousarray(numbers), noises
+        self._replacements += _record(*self.evidence, *seen, sign.value)
 
     def scores(self, risk_aversion: Floats | None = None) -> Floats:
         """Certainty equivalents, or without `risk_aversion` the means: users x items, padded."""
@@ -96,7 +100,11 @@ class Beliefs(ABC):
             yield slice(first, first + len(out)), out
 
     def best(self, barred: Bools, luck: Floats, tolerance: float, risk_aversion: Floats | None = None) -> Picks:
-        """Each user's best items that are not barred, one for each column of `luck`, with their scores."""
+        """Each user's best items that are not barred, one for each column of `luck`, with their scores.
+
+        A solver may reuse its work if given the same `barred` array again. So between such calls `prior` must stay
+        as it is, and only items that were picked or observed may become barred.
+        """
         picks = new_picks(barred, luck, tolerance)
         self._pick(picks, self._neutral if risk_aversion is None else risk_aversion)
         return picks
@@ -118,16 +126,31 @@ def widened(array: Any, extra: int) -> Any:
 
 
 @lean_kernel
-def _record(evidence: Evidence, items: Ints, numbers: Floats, noises: Floats, sign: int) -> None:
+def _record(
+    count: Ints,
+    item: Ints,
+    sign: Ints,
+    number: Floats,
+    noise: Floats,
+    items: Ints,
+    numbers: Floats,
+    noises: Floats,
+    of: int,
+) -> int:
+    """Adds to the columns of an `Evidence`, and returns how many earlier numbers it changed."""
+    changed = 0
     for user in range(len(items)):
-        replaceable = 0 if sign == Sign.VALUE else evidence.count[user]
+        replaceable = 0 if of == Sign.VALUE else count[user]
         for place in range(items.shape[1]):
-            item, index = items[user, place], evidence.count[user]
-            if item == NOTHING or noises[user, place] == np.inf:
+            new, index = items[user, place], count[user]
+            variance = noises[min(user * items.shape[1] + place, len(noises) - 1)]
+            if new == NOTHING or variance == np.inf:
                 continue
             for earlier in range(replaceable):
-                if evidence.item[user, earlier] == item and evidence.sign[user, earlier] == sign:
+                if item[user, earlier] == new and sign[user, earlier] == of:
                     index = earlier
-            evidence.item[user, index], evidence.sign[user, index] = item, sign
-            evidence.number[user, index], evidence.noise[user, index] = numbers[user, place], noises[user, place]
-            evidence.count[user] = max(evidence.count[user], index + 1)
+                    changed += number[user, index] != numbers[user, place]
+            item[user, index], sign[user, index] = new, of
+            number[user, index], noise[user, index] = numbers[user, place], variance
+            count[user] = max(count[user], index + 1)
+    return changed
