@@ -28,13 +28,23 @@ def first_slates(adapter, **settings):
     return seen[0]
 
 
-def test_implicit_shows_what_the_library_recommends_from_the_log():
-    neighbours = pytest.importorskip("implicit.nearest_neighbours")
-    view, slates = first_slates(Implicit(neighbours.CosineRecommender(K=80)))
-    taken = sparse.csr_matrix((np.ones(len(view.warmup.item)), view.warmup[:2]))
-    model = neighbours.CosineRecommender(K=80)
+@pytest.mark.filterwarnings("ignore:Method expects CSR", "ignore:OpenBLAS is configured")
+@pytest.mark.parametrize(
+    ("module", "kind", "options"),
+    [
+        ("nearest_neighbours", "CosineRecommender", {"K": 80}),
+        ("cpu.als", "AlternatingLeastSquares", {"factors": 4, "regularization": 1, "random_state": 0}),
+    ],
+)
+def test_implicit_shows_what_the_library_recommends_from_the_log(module, kind, options):
+    make = getattr(pytest.importorskip(f"implicit.{module}"), kind)
+    view, slates = first_slates(Implicit(make(**options)))
+    model, pairs = make(**options), small_log.ratings.select("user", "item").rows()
+    places = [(small_log.USER_IDS.index(user), view.space.ids.index(item)) for user, item in pairs]
+    taken = sparse.csr_matrix((np.ones(len(places)), tuple(zip(*places, strict=True))))
     model.fit(taken, show_progress=False)
-    assert (slates == model.recommend(np.arange(10), taken[:10], N=3)[0]).all()
+    users = [small_log.USER_IDS.index(user) for user in view.user_ids]
+    assert (slates == model.recommend(np.array(users), taken[users], N=3, recalculate_user=True)[0]).all()
 
 
 def test_implicit_retrains_on_its_schedule_and_warms_up_once(monkeypatch):

@@ -17,7 +17,7 @@ from exante.world.world import World
 
 def _read(source: Any, kind: str, encoding: str | None, square: bool = False) -> tuple[Floats, list[str] | None]:
     numbers, ids = read_item_table(source, kind, square, encoding)
-    if kind != "embeddings" and getattr(numbers, "ndim", 0):
+    if kind != "embeddings" and getattr(numbers, "shape", None):
         check_size(kind, len(numbers))
     return checked_table(kind, numbers), ids
 

@@ -4,22 +4,28 @@ The Cholesky factor of what she has seen gives each number a weight, as for any 
 covariance rows then folds into one loading for each axis, so a period costs items x rank however much she has seen.
 """
 
+from typing import Any
+
 import numpy as np
 
 from exante.beliefs.choice import certainty_equivalent
-from exante.beliefs.cholesky import CholeskyBeliefs, Parts, extend, solve_lower, solve_upper
+from exante.beliefs.cholesky import CholeskyBeliefs, extend, solve_lower, solve_upper
 from exante.beliefs.evidence import Evidence, Sign, surprise
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import lean_kernel
 from exante.support.lanes import padded
-from exante.world.covariance import Uncertainty
+from exante.world.covariance import Factors, Uncertainty
 from exante.world.low_rank import LowRankCovariance
+
+Parts = tuple[Factors, float, Factors, float]
 
 _USERS_PER_PASS = 8
 """So many users share each pass over the basis, which is larger than the cache."""
 
 
 class LowRankBeliefs(CholeskyBeliefs):
+    _parts: Any
+
     def __init__(self, prior: Floats, uncertainty: Uncertainty) -> None:
         super().__init__(prior, uncertainty)
         assert isinstance(uncertainty.own, LowRankCovariance)
@@ -59,7 +65,7 @@ class LowRankBeliefs(CholeskyBeliefs):
 
 @lean_kernel
 def _weigh(
-    evidence: Evidence, prior: Floats, factors: Floats, done: Ints, parts: Parts, first: int, weights: Floats
+    evidence: Evidence, prior: Floats, factors: Floats, done: Ints, parts: Any, first: int, weights: Floats
 ) -> None:
     for user in range(first, first + len(weights)):
         count, factor = evidence.count[user], factors[user]

@@ -55,8 +55,8 @@ def audit(
     from exante.cli.simulation import print_summary
 
     folder, names = result_folder(out, "audit"), ",".join(recommender or DEFAULT_RECOMMENDERS)
-    sizes = {"users": users, "populations": populations, "periods": periods, "seed": seed}
-    showing = {"slate": slate, "every": every, "attention": attention, "disclosure": disclosure}
+    sizes: dict[str, Any] = {"users": users, "populations": populations, "periods": periods, "seed": seed}
+    showing: dict[str, Any] = {"slate": slate, "every": every, "attention": attention, "disclosure": disclosure}
     found = exante.audit(
         source, names, out=folder, observed_only=observed_only, threads=threads, **options, **sizes, **showing
     )

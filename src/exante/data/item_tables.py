@@ -29,13 +29,13 @@ def read_item_table(source: Any, kind: str, square: bool = False, encoding: str 
         return ItemTable(_load_array(Path(source)), None)
     if not is_path and not hasattr(source, "__arrow_c_stream__"):
         return ItemTable(source, None)
-    rows = Reading(encoding=encoding).single(source, kind, _LAYOUT)
-    table, header = rows.table, rows.table.header
+    table = Reading(encoding=encoding).single(source, kind, _LAYOUT).table
+    header = table.header
     if len(table.faults):
         line, cause, _ = table.faults.row(0)
         raise InputError(f"{table.name}, {table.unit} {line}: {cause}")
     unnamed = [0] if plain(header[0]) in ("", "unnamed0", "index") else []
-    labels = [place for role in ("item", "title") if (place := rows.places.get(role)) is not None] + unnamed
+    labels = [*_LAYOUT.match(header).values(), *unnamed]
     if square and not labels and len(header) == len(table.lines) + 1 and not _are_numbers(header[:1]):
         labels = [0]
     places = [place for place in range(len(header)) if place not in labels]

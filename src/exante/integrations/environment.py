@@ -161,6 +161,7 @@ class RecommendationVectorEnv(VectorEnv[Observation, Ints, Any]):
         return self._users.reset(self.np_random, seed), {}
 
     def step(self, actions: Ints) -> tuple[Observation, Floats, Any, Any, Info]:
+        rewards: Floats
         if self._ended:
             (observation, info), rewards = self.reset(), np.zeros(self.num_envs)
         else:

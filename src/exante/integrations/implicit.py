@@ -13,8 +13,6 @@ from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError, require_extra
 
 _REFINING_ITERATIONS = 2
-_PADDING_SCORE = -1e38
-"""implicit fills a short list with items scored below this."""
 
 
 class Implicit(Retrained):
@@ -45,12 +43,16 @@ class Implicit(Retrained):
 
     def _score(self, log: Events, users: Ints, view: View, scores: Floats) -> None:
         own = np.isin(log.user, users, kind="table")
-        taken = self._matrix(Events(*(column[own] for column in log)))[users]
+        taken = self._matrix(Events(log.user[own], log.item[own], log.value[own]))[users]
+        model = self._model
+        if hasattr(model, "item_factors"):  # the product that its `recommend` ranks by, without a slow filter
+            is_als = hasattr(model, "partial_fit_users")  # only ALS can work a user's factors out anew
+            factors = model.recalculate_user(users, taken) if is_als else model.user_factors[users]
+            scores[:] = factors @ model.item_factors.T
+            return
         wanted = min(view.slate + int((view.stale.sum(axis=1) - np.diff(taken.indptr)).max()), view.items)
-        refresh = hasattr(self._model, "partial_fit_users")  # only ALS can work a user's factors out anew
-        items, found = self._model.recommend(users, taken, N=wanted, recalculate_user=refresh)
-        real = (found > _PADDING_SCORE) & (items >= 0)
-        scores[real.nonzero()[0], items[real]] = found[real]
+        items, found = model.recommend(users, taken, N=wanted)
+        scores[(items >= 0).nonzero()[0], items[items >= 0]] = found[items >= 0]
 
     def _matrix(self, log: Events) -> sparse.csr_matrix:
         kind = np.float32 if hasattr(self.model, "item_factors") else np.float64  # as each family of models requires
@@ -61,4 +63,4 @@ def _als(options: dict[str, Any]) -> Any:
     from implicit.cpu.als import AlternatingLeastSquares
 
     with threadpool_limits(1, "blas"):  # as it will be in training; else it warns
-        return AlternatingLeastSquares(**{"factors": 32, "regularization": 30.0, "alpha": 5.0} | options)
+        return AlternatingLeastSquares(**{"factors": 32, "regularization": 50.0, "alpha": 5.0} | options)

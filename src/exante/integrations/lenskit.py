@@ -57,5 +57,5 @@ class LensKit(Retrained):
             query = RecQuery(
                 user_id=user, history_items=ItemList(log.item[own], rating=log.value[own].astype(np.float32))
             )
-            scored = score(self._model, query, everything)
+            scored: Any = score(self._model, query, everything)
             scores[row, scored.ids()] = np.nan_to_num(scored.scores(), nan=-np.inf)  # it scores unknown items NaN

@@ -41,6 +41,7 @@ class Retrained(ABC):
     """Between trainings the model stays as it is, but is told users' latest choices. Untrained, it shows nothing."""
 
     predicts = False
+    _model: Any
 
     def __init__(self, name: str, retrain_every: int) -> None:
         self.name, self.retrain_every = name, _Options.checked({"retrain_every": retrain_every}).retrain_every

@@ -13,7 +13,7 @@ from exante.support.arrays import Bools, Floats, Ints
 from exante.world.draws import Block, Stream
 
 REFRESH = 5
-"""Periods for which what she has in mind stands, users taking turns. The choice model foresees ten choices."""
+"""Periods for which what she has in mind stands. The choice model is fitted to foresee twice as many choices."""
 
 _LEAST_TIME = 1e-30
 
@@ -53,7 +53,7 @@ class FittedPast:
         self._start = fitted.people_at(codes)
         self._sequel = Sequel(self._start, now)
         self._rows = np.arange(len(codes))
-        self._turns = (blocks[0].users.start + self._rows) % REFRESH
+        self._phase = blocks[0].population.number  # so that the rhythm of renewals does not show in time paths
         self._whim = np.sqrt(fitted.belief.private_variance) * fitted.belief.public.spread
         self._streams = [(block.stream(Stream.HABITS), len(block.users)) for block in blocks]
 
@@ -92,9 +92,8 @@ class FittedPast:
             self._clocks = np.concatenate(
                 [rng.standard_exponential((users, items), np.float32) + _LEAST_TIME for rng, users in self._streams]
             )
+        if not sequel.periods or (sequel.periods + self._phase) % REFRESH == 0:
             self._awareness = next_logits(self._fitted, sequel.people, sequel.now, None)
-        elif len(due := np.flatnonzero(self._turns == sequel.periods % REFRESH)):
-            self._awareness[due] = next_logits(self._fitted, sequel.people[due], sequel.now[due], None)
         rates = np.multiply(worth[:, :items], choice.per_rating, dtype=np.float32)
         rates += self._awareness
         np.putmask(rates, barred, -np.inf)

@@ -49,7 +49,10 @@ def _from_factors(factors: Factors, a: int, b: int) -> float:
     return total + (factors.specific[a] if a == b else 0.0)
 
 
-@overload(between, jit_options={"forceinline": True, "_nrt": False})
+_AS_A_STEP: Any = {"forceinline": True, "_nrt": False}
+
+
+@overload(between, jit_options=_AS_A_STEP)
 def _between(lookup, a, b):  # type: ignore[no-untyped-def]  # Numba wants the lambdas' bare signature
     if lookup.instance_class is Factors:
         return lambda lookup, a, b: _from_factors(lookup, a, b)

@@ -79,7 +79,7 @@ class Catalogue(Space):
 
     def __init__(self, numbers: Floats, ids: Sequence[str] | None) -> None:
         self.size, self.ids = len(numbers), None if ids is None else list(ids)
-        self._digest = hashlib.sha256(np.ascontiguousarray(numbers)).hexdigest()
+        self._digest = hashlib.sha256(np.ascontiguousarray(numbers).data).hexdigest()
         self._covariances: dict[float, Covariance] = {}
         self._neighbours: dict[int, Ints] = {}
 

@@ -151,7 +151,7 @@ class GivenWorld(World):
         if self.space.size != items:
             raise InputError(f"the arrays have {items:,} items, but the space has {self.space.size:,}")
         self.fixed = {"users": users, "populations": populations}
-        self._digest = hashlib.sha256(b"".join(hashlib.sha256(array).digest() for array in arrays)).hexdigest()
+        self._digest = hashlib.sha256(b"".join(hashlib.sha256(array.data).digest() for array in arrays)).hexdigest()
 
     @property
     def fingerprint(self) -> Hashable:
