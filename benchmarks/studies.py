@@ -1,4 +1,4 @@
-"""What saving, scheduling, Dask and being killed cost a study: python benchmarks/studies.py [overhead|dask|kills|2020]."""
+"""What saving, Dask and being killed cost a study: python benchmarks/studies.py [overhead|dask|kills|2020]."""
 
 import random
 import subprocess

@@ -6,6 +6,8 @@ That needs Python 3.8 and numpy 1.23.5: python benchmarks/trecs_peer.py TRECS_EN
 import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 from timing import best
 
@@ -29,7 +31,8 @@ print(users * 25 / (time.process_time() - start))
 def main(python):
     for users, items, populations in ((50, 1000, 20), (1000, 10_000, 1)):
         command = [python, "-c", PEER, str(users), str(items)]
-        theirs = float(subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}))
+        with tempfile.TemporaryDirectory() as folder:  # T-RECS writes a log where it runs
+            theirs = float(subprocess.check_output(command, cwd=folder, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}))
         size = {"users": users, "items": items, "populations": populations}
         seconds = best(lambda size=size: ea.simulate(None, "popular", slate=10, threads=1, progress=False, **size))
         ours = users * 25 * populations / seconds
@@ -37,4 +40,4 @@ def main(python):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(Path(sys.argv[1]).absolute())

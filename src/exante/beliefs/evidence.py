@@ -102,8 +102,8 @@ class Beliefs(ABC):
     def best(self, barred: Bools, luck: Floats, tolerance: float, risk_aversion: Floats | None = None) -> Picks:
         """Each user's best items that are not barred, one for each column of `luck`, with their scores.
 
-        A solver may reuse its work if given the same `barred` array again. So between such calls `prior` must stay
-        as it is, and only items that were picked or observed may become barred.
+        A solver may reuse its work if given the same `barred` array again. So between such calls `prior` and the
+        answer must stay as they are, and only items picked or observed may become barred.
         """
         picks = new_picks(barred, luck, tolerance)
         self._pick(picks, self._neutral if risk_aversion is None else risk_aversion)

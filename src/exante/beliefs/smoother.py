@@ -88,11 +88,7 @@ class SmoothedBeliefs(Beliefs):
             self._boards = new_board(self._ring.items, len(self.prior))
         earlier = last if same and replacements == self._replacements else _NO_PICKS
         self._smooth(range(len(self.prior)), risk_aversion, False, self._buffer[:1], picks, earlier)
-        self._asked = (
-            picks._replace(items=picks.items.copy(), scores=picks.scores.copy()),
-            risk_aversion,
-            self._replacements,
-        )
+        self._asked = picks, risk_aversion, self._replacements
 
     def _smooth(
         self, users: range, risk_aversion: Floats, common_only: bool, out: Floats, picks: Picks, earlier: Picks

@@ -3,7 +3,7 @@
 import numpy as np
 
 from exante.support.arrays import Bools, Floats, Ints
-from exante.support.jit import lean_kernel, step, summing_step
+from exante.support.jit import lean_kernel, step
 from exante.support.lanes import count_bits
 
 MAX_COMPARED = 1000
@@ -97,13 +97,15 @@ def _homogeneity(
         _forget(holders, paths[run])
 
 
-@summing_step
+@step
 def _mean_jaccard(met: Ints, sizes: Ints, reciprocals: Floats) -> float:
     total = 0.0
     for user in range(len(sizes)):
+        row = 0.0  # rows are summed apart, so that their additions overlap in time
         for other in range(user):
             shared = np.uint32(met[user, other] + met[other, user])
-            total += shared * reciprocals[np.uint32(sizes[user] + sizes[other] - shared)]
+            row += shared * reciprocals[np.uint32(sizes[user] + sizes[other] - shared)]
+        total += row
     return total / (len(sizes) * (len(sizes) - 1) / 2)
 
 

@@ -28,7 +28,7 @@ class Totals(NamedTuple):
     coverage: Floats
     gini: Floats
     moments: Floats
-    """Results x the means of w, d, ww, dd and wd, for a user's welfare w and diversity d."""
+    """Results x the means of v, d, vv, dd and vd, for the sums of a user's values v and her items' distances d."""
 
 
 class Measures(NamedTuple):
@@ -72,8 +72,10 @@ def measures(totals: Totals, span: float) -> Measures:
     by_period = stocks | {name: amount / count for name, (amount, count) in flows.items()}
     overall = {name: series[:, -1] for name, series in stocks.items()}
     overall |= {name: amount.sum(axis=-1) / count.sum(axis=-1) for name, (amount, count) in flows.items()}
-    w, d, ww, dd, wd = totals.moments.T
+    v, d, vv, dd, vd = totals.moments.T
+    to_welfare, to_diversity = 1 / len(elapsed), diversity(1.0, len(elapsed), span)
+    moments = (vv - v * v) * to_welfare**2, (dd - d * d) * to_diversity**2, (vd - v * d) * to_welfare * to_diversity
     return Measures(
-        np.array([*(overall[name] for name in METRICS), ww - w * w, dd - d * d, wd - w * d]),
+        np.array([*(overall[name] for name in METRICS), *moments]),
         np.array([by_period[name] for name in METRICS], np.float32),
     )

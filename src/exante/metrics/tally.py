@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exante.metrics.crowd import crowd_by_period
-from exante.metrics.measures import Totals, diversity
+from exante.metrics.measures import Totals
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import lean_kernel
 from exante.world.spaces import Space
@@ -39,8 +39,9 @@ class Tally:
         runs, self._users, periods = self._shape = shape
         self._readings = np.zeros(periods, bool)
         self._readings[crowd_every - 1 :: crowd_every] = self._readings[-1] = True
+        self._reading_count = -(-periods // crowd_every)
         self._sums = np.zeros((6, runs, periods))
-        self._moments = np.zeros((5, runs))
+        self._moments = np.zeros((runs, 5))
         self._kept = np.zeros((len(roles.own), periods), np.int64)
         self._unaided_at = np.full(space.size, periods, np.uint32)
         self._lowest: list[Floats] = []
@@ -48,18 +49,13 @@ class Tally:
         self._wanted = np.flatnonzero(np.bincount(roles.own))
 
     def add(self, runs: Runs) -> tuple[Floats, Floats]:
-        """Count the next block, and return its welfare and diversity as runs x users."""
+        """Count the next block. Returns, as runs x users, the sums of her values and of her items' distances."""
         count, users, periods = runs.paths.shape
         to_past, steps = self._space.path_distances(runs.paths.reshape(-1, periods))
-        running = np.empty((count, np.count_nonzero(self._readings), users))
-        distance = np.zeros((count, users))
-        _sum_users(runs.values, to_past, steps, self._local, self._readings, self._sums, running, distance)
-        self._sums[4] += runs.followed
-        self._sums[5] += runs.advised
+        running, own_sums = np.empty((count, self._reading_count, users)), np.zeros((2, count, users))
+        sums = self._sums, self._moments, running, own_sums
+        _sum_users(runs.values, to_past, steps, runs.followed, runs.advised, self._local, self._readings, *sums)
         _count_kept(runs.paths, self._roles.own, self._roles.unaided, self._unaided_at, self._kept)
-
-        welfare, variety = running[:, -1] / periods, diversity(distance, periods, self._space.span)
-        self._moments += np.array([welfare, variety, welfare**2, variety**2, welfare * variety]).sum(axis=2)
         self._lowest.append(running)
         if len(self._lowest) * users > self._tenth:
             self._lowest = [self._worst_off()]
@@ -70,7 +66,7 @@ class Tally:
                 self._paths = np.empty(self._shape, np.int32)
             self._paths[:, self._counted : self._counted + users] = runs.paths
         self._counted += users
-        return welfare, variety
+        return own_sums[0], own_sums[1]
 
     def totals(self, compared: Ints) -> Totals:
         """`compared` are the users whose pairs give homogeneity."""
@@ -81,7 +77,7 @@ class Tally:
         paths = self._paths if len(self._wanted) == len(self._paths) else self._paths[self._wanted]
         crowd = crowd_by_period(paths, self._space.size, self._readings, compared)
         series = [*means[:, own], means[0, unaided], means[0, informed], self._kept / self._users, worst]
-        return Totals._make([*series, *crowd[:, self._wanted.searchsorted(own)], self._moments.T[own] / self._users])
+        return Totals._make([*series, *crowd[:, self._wanted.searchsorted(own)], self._moments[own] / self._users])
 
     @property
     def _tenth(self) -> int:
@@ -89,7 +85,7 @@ class Tally:
 
     def _worst_off(self) -> Floats:
         """Runs x readings x the lowest tenth of the running sums of value."""
-        candidates = np.concatenate(self._lowest, axis=2)
+        candidates = self._lowest[0] if len(self._lowest) == 1 else np.concatenate(self._lowest, axis=2)
         if candidates.shape[2] <= self._tenth:
             return candidates
         candidates.partition(self._tenth - 1)
@@ -101,23 +97,25 @@ def _sum_users(
     values: Floats,
     to_past: Floats,
     steps: Floats,
+    followed: Floats,
+    advised: Floats,
     local: float,
     readings: Ints,
     sums: Floats,
+    moments: Floats,
     running: Floats,
-    distance: Floats,
+    own_sums: Floats,
 ) -> None:
     runs, users, periods = values.shape
     for run in range(runs):
-        so_far, reading = running[run, -1], 0
-        so_far[:] = 0
+        so_far, distance, reading = own_sums[0, run], own_sums[1, run], 0
         for period in range(periods):
             apart, moved = to_past[period, run * users :], steps[period, run * users :]
             value_sum = apart_sum = moved_sum = near = 0.0
             for user in range(users):
                 value = values[run, user, period]
                 so_far[user] += value
-                distance[run, user] += apart[user]
+                distance[user] += apart[user]
                 value_sum += value
                 apart_sum += apart[user]
                 moved_sum += moved[user]
@@ -126,10 +124,16 @@ def _sum_users(
             sums[1, run, period] += apart_sum
             sums[2, run, period] += moved_sum
             sums[3, run, period] += near
+            sums[4, run, period] += followed[run, period]
+            sums[5, run, period] += advised[run, period]
             if readings[period]:
                 for user in range(users):
                     running[run, reading, user] = so_far[user]
                 reading += 1
+        for user in range(users):
+            v, d = so_far[user], distance[user]
+            for index, term in enumerate((v, d, v * v, d * d, v * d)):
+                moments[run, index] += term
 
 
 @lean_kernel

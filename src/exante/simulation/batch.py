@@ -7,7 +7,7 @@ import numpy as np
 
 from exante.beliefs.walk import plan, walk
 from exante.metrics.crowd import MAX_COMPARED, compared_users
-from exante.metrics.measures import Totals
+from exante.metrics.measures import Totals, diversity
 from exante.metrics.tally import Roles, Runs, Tally
 from exante.recommenders.entries import REGIMES, Entry
 from exante.simulation.cell import Cell
@@ -124,8 +124,10 @@ class Batch:
         )
         details: dict[str, list[Any]] = {}
         for runs in oversight.map(run_block, ranges):
-            welfare, diversity = tally.add(runs)
-            kept = {"welfare": welfare, "diversity": diversity} if "users" in self._keep else {}
+            value, distance = tally.add(runs)
+            kept: dict[str, Any] = {}
+            if "users" in self._keep:
+                kept = {"welfare": value / periods, "diversity": diversity(distance, periods, space.span)}
             kept |= {"item": runs.paths, "value": runs.values} if "paths" in self._keep else {}
             for name, array in kept.items():
                 details.setdefault(name, []).append(array[self._roles.own])

@@ -44,7 +44,7 @@ def padded(*shape: int, fill: float | None = 0.0) -> Floats:
     memory = (np.zeros if fill == 0 else np.empty)(size + WIDTH + _CACHE_LINE // 8)
     start = -memory.__array_interface__["data"][0] % _CACHE_LINE // 8
     array = memory[start : start + size].reshape(*rows, whole(length))
-    if fill is None:
+    if fill is None and length % WIDTH:
         array[..., length:] = 0
     elif fill:
         array.fill(fill)

@@ -1,5 +1,6 @@
 """Progress for long work, on standard error."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 QUIET_SECONDS = 0.5
+BAR_SECONDS = 0.1
 LOG_SECONDS = 5.0
 
 
@@ -18,13 +20,17 @@ def progress_bar(description: str, total: float, show: bool = True) -> Iterator[
     bar = Progress(console=console, transient=True)
     task = bar.add_task(description, total=total)
     animated = console.is_interactive or console.is_jupyter
-    due = time.monotonic() + QUIET_SECONDS
+    due, lock = time.monotonic() + QUIET_SECONDS, threading.Lock()
+    done = 0.0
 
     def advance(amount: float) -> None:
-        nonlocal due
-        bar.advance(task, amount)
-        if show and time.monotonic() >= due:
-            due = time.monotonic() + LOG_SECONDS
+        nonlocal done, due
+        with lock:
+            done += amount
+            if not show or time.monotonic() < due:
+                return
+            due = time.monotonic() + (BAR_SECONDS if animated else LOG_SECONDS)
+            bar.update(task, completed=done)
             if animated:
                 bar.start()
             else:
