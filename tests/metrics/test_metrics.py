@@ -57,7 +57,7 @@ def test_compliance_is_missing_for_none_and_follows_the_best_common_value_for_pa
 def test_intervals_cover_the_true_mean_about_95_times_in_100():
     # At rho 0 values are independent, so omniscient welfare in one period is a known expected maximum.
     best = integrate.quad(lambda x: x * 20 * stats.norm.pdf(x) * stats.norm.cdf(x) ** 19, -9, 9)[0]
-    truth = best * np.sqrt(0.2**2 * 1.1 + 0.8**2)
+    truth = best * (0.2**2 * 1.1 + 0.8**2) ** 0.5
     run = ea.simulate(None, "omniscient", items=20, users=30, periods=1, rho=0, beta=0.2, populations=3200, threads=1)
     studies = mean_intervals(run.populations.with_columns(study=pl.col("population") // 8), ["study"], "welfare")
     assert 0.92 < ((studies["low"] < truth) & (truth < studies["high"])).mean() < 0.98
