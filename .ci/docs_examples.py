@@ -17,7 +17,7 @@ def script_of(page):
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if name := FILE_NAME.match(code):
             steps.append(f"_pathlib.Path({name[1]!r}).write_text({code!r}, encoding='utf-8')")
-        elif language == "sh":
+        elif language == "sh" and "-m venv" not in code:  # .ci/run and .ci/wheel do the set-up themselves
             steps.append(f"_subprocess.run(['bash', '-euc', {code!r}], check=True)")
         elif language == "python":
             steps.append(code)

@@ -26,13 +26,15 @@ def connected(scheduler: Any) -> Iterator["Cluster"]:
     """`scheduler` is an address or a client. A client that the caller passed stays open."""
     require_extra("dask", "distributed")
     from distributed import Client
+    from distributed.comm import get_address_host_port
 
     with ExitStack() as stack:
         client = scheduler
         if not isinstance(scheduler, Client):
             try:
+                get_address_host_port(scheduler, strict=False)  # a client is slow and noisy on a malformed address
                 client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False))
-            except (OSError, ValueError, TypeError) as error:
+            except (OSError, ValueError, TypeError, NotImplementedError) as error:
                 raise ExanteError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
         yield Cluster(client)
 

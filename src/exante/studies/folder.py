@@ -40,14 +40,20 @@ class Folder:
                 raise InputError(f"{self.path} holds something other than a result; name a new or empty folder")
         elif self.path.exists():
             self.manifest()
+        is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / _LOCK).acquire(timeout=0)
         except Timeout:
             raise InputError(f"another run is writing to {self.path}; wait for it, or name another folder") from None
-        with lock:
-            self._sweep()
-            yield
+        try:
+            with lock:
+                self._sweep()
+                yield
+        finally:
+            if is_new and not (self.path / MANIFEST).exists():
+                (self.path / _LOCK).unlink(missing_ok=True)
+                self.path.rmdir()
 
     def _sweep(self) -> None:
         """Remove what a killed run left half done."""
