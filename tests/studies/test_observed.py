@@ -29,14 +29,15 @@ def test_diversity_and_overlap_are_split_by_who_followed():
     # The wanderers are shown their first items only after they took them, which is no following.
     shown = pl.concat([events([range(10)] * 8, 8, 9), events([items[:5] for items in WANDERERS], 0, 6)])
     log = read_log(events(WANDERERS + FOLLOWERS), shown=shown, items=pl.DataFrame({"item": range(400)}))
-    table = observe(people_of(log, np.random.default_rng(0)), RING).filter(axis="history")
+    table = observe(people_of(log, np.random.default_rng(0)), RING).drop_nulls("stretch")
     found = {
-        (at, group, metric): mean for at, group, metric, mean in table.select("at", "group", "metric", "mean").rows()
+        (at, group, metric): mean
+        for at, group, metric, mean in table.select("stretch", "group", "metric", "mean").rows()
     }
     apart = [RING.distance(*pair) for items in WANDERERS for pair in itertools.combinations(items[10:], 2)]
-    assert found[2, "did not follow them", "diversity"] == pytest.approx(np.mean(apart) / 400)
-    assert found[2, "followed them", "diversity"] == pytest.approx(11 / 3 / 400)
-    assert (found[1, "followed them", "overlap"], found[2, "followed them", "overlap"]) == (0, 1)
+    assert found[2, "followed less or never", "diversity"] == pytest.approx(np.mean(apart) / 400)
+    assert found[2, "followed more", "diversity"] == pytest.approx(11 / 3 / 400)
+    assert (found[1, "followed more", "overlap"], found[2, "followed more", "overlap"]) == (0, 1)
     assert set(table["users"]) == {8}
 
 

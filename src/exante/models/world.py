@@ -38,7 +38,8 @@ class FittedItems(Directions):
     """Items lie close together when the same people take them, and when their content is alike."""
 
     def __init__(self, fitted: Fitted) -> None:
-        super().__init__(fitted.item_vectors.astype(float), fitted.items)
+        vectors = fitted.item_vectors  # without a column if nobody took two items and none has content
+        super().__init__(vectors.astype(float) if vectors.size else np.zeros((len(vectors), 1)), fitted.items)
 
 
 class _Averages(NamedTuple):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from exante.metrics.intervals import mean_intervals
@@ -14,7 +15,6 @@ from exante.report.comparison import MAIN_METRICS, by_metric, frontier, levels, 
 from exante.report.page import write_page
 from exante.studies.assumptions import AS_AUDITED, FLATTERY
 from exante.studies.audit import Findings
-from exante.studies.observed import FOLLOWER_SHARE
 from exante.studies.results import Results
 from exante.studies.trust import GAP_TO_CLOSE, RATING_TOLERANCE
 
@@ -23,7 +23,7 @@ _GAIN_LABELS = ("Change in mean rating", "Change in diversity", "Change in homog
 
 
 def write_audit(results: Results | None, findings: Findings, target: Path, figure_folder: Path | None) -> None:
-    context = {"title": "What the log shows", "about": None, "FOLLOWER_SHARE": FOLLOWER_SHARE, **findings}
+    context = {"title": "What the log shows", "about": None, **findings}
     with house_style():
         figures = {"observed": _observed(findings["observed"])} if findings["observed"] else {}
         if results is not None:
@@ -120,12 +120,15 @@ def _assumptions(rankings: dict[str, dict[str, Any]], styles: Looks) -> Figure:
 
 def _observed(rows: Sequence[dict[str, Any]]) -> Figure:
     table = pl.DataFrame(rows, infer_schema_length=None).rename({"group": "recommender"})
-    table = table.cast({"low": pl.Float64, "high": pl.Float64})
+    table = table.cast({"low": pl.Float64, "high": pl.Float64, "stretch": pl.Int64, "date": pl.String})
+    days = pl.col("date").str.to_datetime("%FT%T").dt.epoch("s") / 86_400  # as Matplotlib counts dates
+    table = table.with_columns(days, stretch_of_her_history="stretch")
     styles = looks(sorted(set(table["recommender"])))
     figure, axes = panels(4, styles, columns=2)
-    places = [(axis, metric) for axis in ("history", "calendar") for metric in ("diversity", "overlap")]
-    for panel, (axis, metric) in zip(axes, places, strict=True):
-        x = "stretch_of_her_history" if axis == "history" else "year"
-        own = table.filter(axis=axis, metric=metric).rename({"at": x})
-        draw_lines(panel, own.cast({x: pl.Int32}) if axis == "history" else own, x, metric.capitalize(), styles)
+    places = [(x, metric) for x in ("stretch_of_her_history", "date") for metric in ("diversity", "overlap")]
+    for panel, (x, metric) in zip(axes, places, strict=True):
+        draw_lines(panel, table.drop_nulls(x).filter(metric=metric), x, metric.capitalize(), styles)
+        if x == "date":
+            panel.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=6))
+            panel.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
     return figure

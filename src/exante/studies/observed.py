@@ -12,9 +12,6 @@ from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError
 from exante.world.spaces import Space
 
-FOLLOWER_SHARE = 0.1
-"""She followed recommendations if they had shown her at least this share of what she took from the first one on."""
-
 _STRETCHES, _ERAS, _FOLDS = 12, 8, 10
 _LEAST_USERS = 4
 
@@ -37,10 +34,10 @@ def stretch_length(people: People) -> int:
 
 
 def observe(people: People, space: Space) -> pl.DataFrame:
-    """`axis, at, group, metric, users, mean, low, high` of `diversity` and `overlap`.
+    """`stretch, date, group, metric, users, mean, low, high` of `diversity` and `overlap`.
 
-    Each history is cut into stretches of equal length, so that long and short ones compare. Along `history`, `at`
-    numbers her stretches. Along `calendar` it is the year in the middle of an era, in which her first stretch counts.
+    Each history is cut into stretches of equal length, so that long and short ones compare. A row has either the number
+    of her `stretch`, or the `date` in the middle of an era, in which her first stretch counts.
     """
     if not has_times(people):
         raise InputError("the log has no times, so nothing in it can be followed over time")
@@ -52,7 +49,7 @@ def observe(people: People, space: Space) -> pl.DataFrame:
         {"user": users, "group": _groups(people)[users], "history": place[firsts] // length + 1.0, "time": times}
     ).with_row_index("list")
     era = ((pl.col("time").rank("min") - 1) * _ERAS // pl.len()).alias("era")
-    stretches = stretches.with_columns(calendar=1970 + pl.col("time").median().over(era) / (365.25 * 86_400))
+    stretches = stretches.with_columns(calendar=pl.col("time").median().over(era))
     axes = {
         "history": stretches.filter(pl.col("history") <= _STRETCHES),
         "calendar": stretches.unique(["user", "calendar"], keep="first", maintain_order=True),
@@ -66,7 +63,10 @@ def observe(people: People, space: Space) -> pl.DataFrame:
         for value in values
     ]
     schema = {"axis": str, "at": float, "group": str, "metric": str, "users": int, "value": float}
-    return mean_intervals(pl.DataFrame(rows, schema, orient="row"), list(schema)[:-1])
+    table = mean_intervals(pl.DataFrame(rows, schema, orient="row"), list(schema)[:-1])
+    at, by_date = pl.col("at").cast(pl.Int64), pl.col("axis") == "calendar"
+    date = pl.when(by_date).then(pl.from_epoch(at).dt.strftime("%FT%T"))
+    return table.select(pl.when(~by_date).then(at).alias("stretch"), date.alias("date"), pl.exclude("axis", "at"))
 
 
 def _measured(space: Space, lists: Ints) -> dict[str, list[float]]:
@@ -80,15 +80,17 @@ def _measured(space: Space, lists: Ints) -> dict[str, list[float]]:
 
 
 def _groups(people: People) -> np.ndarray:
+    """Users split at the median share of their choices, from their first recommendation on, that had been shown."""
     taken, shown = people.taken, people.shown
     if not len(shown) or shown.times.min() > taken.times.max():  # recommendations without times are dated after all
         return np.full(len(people), "all users")
     here, there = taken.find(shown)
     followed = np.bincount(taken.rows[here[shown.times[there] <= taken.times[here]]], minlength=len(people))
     since = taken.totals(taken.times >= _first_times(shown)[taken.rows])
-    return np.select(
-        [since == 0, followed >= FOLLOWER_SHARE * since], ["were shown none", "followed them"], "did not follow them"
-    )
+    shares = followed / since.clip(1)
+    middle = np.median(shares[since > 0])
+    more = shares >= middle if 0 < middle == shares.max() else shares > middle
+    return np.select([since == 0, more], ["were shown none", "followed more"], "followed less or never")
 
 
 def _first_times(events: Events) -> Floats:
