@@ -9,7 +9,7 @@ import polars as pl
 
 from exante.data.cells import as_ids, as_numbers, as_text
 from exante.data.columns import Layout, plain
-from exante.data.rows import _IDENTIFIER, Reading
+from exante.data.rows import IDENTIFIER, Reading
 from exante.data.tables import Table
 from exante.support.errors import InputError
 
@@ -43,7 +43,7 @@ def read_item_table(source: Any, kind: str, square: bool = False, encoding: str 
     if is_path and not labels and _lacks_header(table, square):
         return ItemTable(_without_header(table, square), None)
     ids = _ids(table, labels[0]) if labels else names if square else None
-    if not square and (strays := [name for name in names if _IDENTIFIER.search(name)]):
+    if not square and (strays := [name for name in names if IDENTIFIER.search(name)]):
         raise InputError(f"{table.name}: {strays[0]!r} looks like an id, not one of the {kind}. Remove or rename it")
     if square and ids is not None and len(names) == len(ids):
         places = [places[at] for at in _matched(table.name, names, ids)]

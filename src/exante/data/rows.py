@@ -15,7 +15,7 @@ from exante.data.times import as_times
 from exante.support.errors import InputError
 
 _ANSWERS = ("rating", "belief", "certainty", "sd", "prediction", "year")
-_IDENTIFIER = re.compile(r"(?i:^$|^unnamed|(^|[\W_]|[it]mdb)(id|idx|index)[\W_\d]*$)|[a-z]I[dD]$")
+IDENTIFIER = re.compile(r"(?i:^$|^unnamed|(^|[\W_]|[it]mdb)(id|idx|index)[\W_\d]*$)|[a-z]I[dD]$")
 
 
 @dataclass
@@ -135,7 +135,7 @@ class Rows:
         """The other columns that hold mostly numbers, but for those named as ids."""
         found = {}
         for place, (name, cells) in enumerate(zip(self.table.header, self.table.columns, strict=True)):
-            if place in self._used or _IDENTIFIER.search(name):
+            if place in self._used or IDENTIFIER.search(name):
                 continue
             numbers = as_numbers(cells)
             if 2 * numbers.count() <= cells.count():

@@ -6,14 +6,15 @@ import numpy as np
 
 from exante.beliefs.choice import NOTHING
 from exante.metrics.crowd import crowd_of_lists
-from exante.metrics.measures import diversity
 from exante.models.advice import Listing, listing
 from exante.models.fitted import Fitted
 from exante.models.gain import Outlook, Policy
 from exante.models.ranking import over_blocks, scores_by, top
+from exante.models.world import FittedItems
 from exante.studies.evaluation_choices import Sequel
 from exante.studies.evaluation_figures import MODEL_BASED, OBSERVED, OF_LISTS, Figure, mean_of
-from exante.support.arrays import Floats, Ints
+from exante.studies.observed import ranges
+from exante.support.arrays import Ints
 
 GROUPS = 20
 
@@ -51,19 +52,7 @@ def _figures(method: str, ranked: Listing, fitted: Fitted, sequel: Sequel, group
     overlaps = np.array([crowd_of_lists(lists[group], catalogue)["homogeneity"] for group in groups])
     return [
         *(figure for name, values, basis in per_item for figure in mean_of(name, method, values[listed], users, basis)),
-        *mean_of("list_diversity", method, _diversity(lists, fitted.item_vectors), basis=MODEL_BASED),
+        *mean_of("list_diversity", method, ranges(FittedItems(fitted), lists)[1], basis=MODEL_BASED),
         *mean_of("list_overlap", method, overlaps, basis=OF_LISTS),
         Figure("list_coverage", method, crowd_of_lists(lists, catalogue)["coverage"], None, None, OF_LISTS),
     ]
-
-
-def _diversity(lists: Ints, vectors: Floats) -> Floats:
-    """Distance is one less the cosine, which spans 2. NaN for a list of fewer than two items."""
-    so_far, distance, count = np.zeros((len(lists), vectors.shape[1])), np.zeros(len(lists)), np.zeros(len(lists))
-    for items in lists.T:
-        listed = items != NOTHING
-        own = vectors[items] * listed[:, None]
-        distance += listed * count - np.vecdot(own, so_far)
-        so_far += own
-        count += listed
-    return diversity(distance, count, 2)

@@ -122,6 +122,8 @@ class Folder:
 
     def results(self) -> Results:
         about = self.manifest()
+        if "populations" not in about:
+            raise InputError(f"{self.path} holds no simulation, only what a log shows; `exante audit` draws that")
         if not (self.path / "summary.csv").exists():
             raise InputError(f"the run in {self.path} has not finished; give the same command again to resume it")
         populations = pl.read_parquet((self.path / "populations.parquet").read_bytes())

@@ -16,8 +16,9 @@ _STRETCHES, _ERAS, _FOLDS = 12, 8, 10
 _LEAST_USERS = 4
 
 
+@np.errstate(invalid="ignore", divide="ignore")
 def ranges(space: Space, lists: Ints) -> tuple[Floats, Floats]:
-    """The mean step and the diversity of each list of two items or more, short ones being padded with `NOTHING`."""
+    """The mean step and the diversity of each list, short ones being padded with `NOTHING`. NaN for one item."""
     listed = (lists != NOTHING).T
     to_past, steps = ((each[:, : len(lists)] * listed).sum(axis=0) for each in space.path_distances(lists.clip(0)))
     counts = listed.sum(axis=0)
