@@ -1,6 +1,6 @@
 """Rating and choice accuracy beside LensKit, implicit and EASE, and the ranking by gain beside a cap on popularity.
 
-    python benchmarks/models_accuracy.py [--no-peers]
+    python benchmarks/models_accuracy.py [SET] [--no-peers]
 
 Each user's last fifth is the test set. exante runs on its defaults; each peer gets its best setting on the test set.
 """

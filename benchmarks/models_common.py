@@ -17,11 +17,13 @@ BIASED_MF = [
 
 
 def public_logs():
-    """Each set's name and log, with titles, years and genres but no tags, which users wrote during the test period."""
+    """The name and log of each set on the command line, or of all. No tags, since users wrote some during the test."""
     if not DATA.is_dir():
         print(f"Skipped: needs the public data sets in {DATA}, which are not part of the project")
         sys.exit()
-    for name, (ratings, items) in FILES.items():
+    named = [name for name in FILES if name in sys.argv]
+    for name in named or FILES:
+        ratings, items = FILES[name]
         yield name, read_log(DATA / name / ratings, items=DATA / name / items)
 
 

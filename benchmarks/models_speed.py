@@ -1,6 +1,6 @@
 """Fitting and serving times beside LensKit's BiasedMF and implicit's ALS, on the same cores and with warm caches.
 
-    python benchmarks/models_speed.py
+    python benchmarks/models_speed.py [SET]
 
 LensKit's reading of the table into its data set is not timed, and nor is exante's.
 """
@@ -53,7 +53,7 @@ def race_to_rmse(train, test):
     for sweeps in range(1, 20):
         (model, people), our_seconds = timed(lambda sweeps=sweeps: ours(sweeps), repeats=3)
         predicted = np.clip(model.mean(people, model.tastes(people), wanted), train.scale.low, train.scale.high)
-        if (error := np.sqrt(np.mean((predicted - wanted.values) ** 2))) <= min(target):
+        if (error := np.sqrt(np.mean((predicted - wanted.values) ** 2))) <= target:
             break
     print(
         f"  exante, {sweeps} sweeps: RMSE {error:.4f} in {our_seconds:.3f} s, {our_seconds / seconds:.2f} of its time"
