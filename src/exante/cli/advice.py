@@ -1,7 +1,7 @@
 """The commands that ask a fitted model: recommend, predict and ask."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -45,6 +45,9 @@ def recommend(
     horizon: Annotated[float | None, typer.Option(help="Choices within which an item counts as taken anyway.")] = None,
     trust: Annotated[float | None, typer.Option(help="How far a prediction moves her belief, from 0 to 1.")] = None,
     attention: Annotated[float | None, typer.Option(help="The chance that she considers a shown item.")] = None,
+    at: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="When users will choose, since 1970, if not straight away.")
+    ] = None,
     columns: Columns = None,
     encoding: Encoding = None,
 ) -> None:
@@ -58,10 +61,11 @@ def recommend(
         raise typer.BadParameter("it must differ from --out", param_hint="--warnings")
     fitted, own = load(model), _history(ratings, columns, encoding)
     prices = {"crowding": crowding, "narrowness": narrowness, "trust": trust, "attention": attention}
-    _deliver(fitted.recommend(user, top, by, ratings=own, horizon=horizon, **prices), out)  # type: ignore[arg-type]
+    asked: dict[str, Any] = {"ratings": own, "horizon": horizon, "at": at}
+    _deliver(fitted.recommend(user, top, by, **asked, **prices), out)  # type: ignore[arg-type]
     if warnings:
-        write_table(fitted.warnings(user, top, ratings=own, horizon=horizon), warnings)
-    elif not out and fitted.fitted.scale and len(overrated := fitted.warnings(user, top, ratings=own, horizon=horizon)):
+        write_table(fitted.warnings(user, top, **asked), warnings)
+    elif not out and fitted.fitted.scale and len(overrated := fitted.warnings(user, top, **asked)):
         print("\nWarnings: likely to be taken, and overrated")
         _deliver(overrated, None)
     _mark_uncalibrated(fitted)
