@@ -15,7 +15,7 @@ smoother's weighted surprise at b and its variance.
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,7 +39,7 @@ from exante.world.covariance import RingCovariance, Uncertainty
 # What is kept for each thing seen, as columns. Vectors take two, and symmetric matrices three.
 _PLACE, _OWN_LOADING, _PRECISION, _WEIGHED, _GAIN, _M, _D, _R, _N, _COLUMNS = 0, 1, 2, 3, 4, 6, 8, 11, 13, 16
 _NO_PICKS = new_picks(np.zeros((0, 0), bool), np.zeros((0, 0)), 0.0)
-_NO_BOARDS = new_board(1, 1)
+_NO_BOARDS = Board(np.zeros((1, 0)), np.zeros((1, 0)), np.zeros(0, np.int64))
 
 
 class _Ring(NamedTuple):
@@ -93,30 +93,33 @@ class SmoothedBeliefs(Beliefs):
     def _smooth(
         self, users: range, risk_aversion: Floats, common_only: bool, out: Floats, picks: Picks, earlier: Picks
     ) -> None:
-        state = self.evidence, self.prior, self._order, self._counts, self._nodes, self._ring
+        # Numba takes longer to recognise a named tuple than a plain one.
+        state = self.evidence[:], self.prior, self._order, self._counts, self._nodes, self._ring[:]
         request = users.start, users.stop, risk_aversion, common_only, out
-        _smooth(*state, *request, self._boards, picks, earlier.items, earlier.scores)
+        _smooth(*state, *request, self._boards[:], picks[:], earlier.items, earlier.scores)
 
 
 @lean_kernel
 def _smooth(
-    evidence: Evidence,
+    plain_evidence: Any,
     prior: Floats,
     order: Ints,
     counts: Ints,
     nodes: Floats,
-    ring: _Ring,
+    plain_ring: Any,
     first: int,
     stop: int,
     risk_aversion: Floats,
     common_only: bool,
     out: Floats,
-    boards: Board,
-    picks: Picks,
+    plain_boards: Any,
+    plain_picks: Any,
     last_items: Ints,
     last_scores: Floats,
 ) -> None:
     """`counts` holds how much of each user's evidence is in her `order`, and how much on her board."""
+    evidence, ring = Evidence(*plain_evidence), _Ring(*plain_ring)
+    boards, picks = Board(*plain_boards), Picks(*plain_picks)
     for user in range(first, stop):
         count, places, row = evidence.count[user], evidence.item[user], out[min(user - first, len(out) - 1)]
         _sort(order[user], places, counts[0, user], count)

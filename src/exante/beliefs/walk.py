@@ -103,7 +103,9 @@ def _value(plan: Floats, item: int, prior: Floats, taste: Floats, common: Floats
 def _start(board: Board, plan: Floats, prior: Floats, taste: Floats, common: Floats) -> None:
     on_prior, on_taste, on_common = plan[_EXPECTED], plan[_EXPECTED + 1], plan[_EXPECTED + 2]
     for start in range(0, len(board.scores), WIDTH):
-        scores = on_prior * load(prior, start) + on_common * load(common, start)
+        scores = on_prior * load(prior, start)
+        if on_common:
+            scores = scores + on_common * load(common, start)
         if on_taste:
             scores = scores + on_taste * load(taste, start)
         store(board.scores, start, scores)
@@ -124,7 +126,8 @@ def _take(board: Board, item: int, value: float, relief: float, unexplained: flo
 @step
 def _move(board: Board, block: int | np.uint64, column: Lanes, surprise: float, relief: float) -> None:
     """Means move along the column, and variances fall by its square."""
-    scores = load(board.scores, block * WIDTH) + column * (surprise + relief * column)
+    scores = load(board.scores, block * WIDTH)
+    scores = scores + column * (surprise + relief * column) if relief else scores + column * surprise
     store(board.scores, block * WIDTH, scores)
     board.peaks[block] = largest(scores)
 
@@ -163,7 +166,7 @@ def _learn_locally(
     across = 1 / (1 - (to_left * to_right) ** 2)
     on_left, on_right = to_left * (1 - to_right**2) * across, to_right * (1 - to_left**2) * across
     unexplained = (1 - to_left**2) * (1 - to_right**2) * across
-    precision = 1 / unexplained
+    precision = (1 - (to_left * to_right) ** 2) / ((1 - to_left**2) * (1 - to_right**2))  # does not wait for `across`
     surprise = _take(board, item, value, relief, unexplained) * precision
 
     first, last = item - back + 1, item + ahead - 1

@@ -81,17 +81,20 @@ def _homogeneity(
     """`holders[item]` has a bit for each user who has it, and `met[u, v]` counts the items that u took after v."""
     runs, users, periods = paths.shape
     for run in range(runs):
-        met[:], sizes[:] = 0, 0
+        _clear(met)
+        sizes[:] = 0
         for period in range(periods):
-            for user in range(users):
-                if paths[run, user, period] < 0:
-                    continue
-                held, word = holders[np.uint32(paths[run, user, period])], 0
-                while word * _WORD < users:
-                    count_bits(met[user], word * _WORD, held[word])
-                    word += 1
-                held[user // _WORD] |= np.uint64(1) << np.uint64(user % _WORD)
-                sizes[user] += 1
+            for word in range(holders.shape[1]):
+                bit = np.uint64(1)
+                for user in range(np.uint64(word * _WORD), np.uint64(min((word + 1) * _WORD, users))):
+                    if paths[run, user, period] >= 0:
+                        held = holders[np.uint32(paths[run, user, period])]
+                        count_bits(met[user], 0, held[0])
+                        for later in range(1, len(held)):
+                            count_bits(met[user], later * _WORD, held[later])
+                        held[word] |= bit
+                        sizes[user] += 1
+                    bit <<= np.uint64(1)
             if readings[period]:
                 homogeneity[run, period] = _mean_jaccard(met, sizes, reciprocals)
         _forget(holders, paths[run])
@@ -113,8 +116,13 @@ def _mean_jaccard(met: Ints, sizes: Ints, reciprocals: Floats) -> float:
 def _forget(by_item: Ints, paths: Ints) -> None:
     """Zero the rows that the paths touched, in the time of whichever is shorter."""
     if len(by_item) < 4 * paths.size:
-        for index in range(by_item.size):
-            by_item.flat[index] = 0
+        _clear(by_item)
     else:
         for item in paths.flat:
             by_item[item] = 0  # -1 clears the last row, which does no harm
+
+
+@step
+def _clear(array: Ints) -> None:
+    for index in range(array.size):
+        array.flat[index] = 0

@@ -13,7 +13,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from exante.data.writing import write_table
-from exante.studies.parts import Tables
+from exante.studies.parts import Sources, Tables
 from exante.studies.results import Results
 from exante.studies.study import DETAILS
 from exante.support.errors import InputError
@@ -95,15 +95,15 @@ class Folder:
         for table in sorted(tables, key="populations".__eq__):
             _write_parquet(tables[table], self.path / "parts" / table / name, compression="uncompressed")
 
-    def saved(self, keys: pl.Series, populations: int) -> dict[str, pl.LazyFrame]:
+    def saved(self, keys: pl.Series, populations: int) -> Sources:
         """The saved rows of these arms and populations."""
         names = sorted(each.name for each in (self.path / "parts" / "populations").glob("[!.]*.parquet"))
         wanted = pl.col("key").is_in(keys.implode()) & (pl.col("population") < populations)
-        tables = {}
+        tables: Sources = {}
         for table in ("populations", "periods", *DETAILS):
             files = [file for name in names if (file := self.path.absolute() / "parts" / table / name).exists()]
             if files:
-                tables[table] = pl.scan_parquet(files, glob=False, hive_partitioning=False).filter(wanted)
+                tables[table] = pl.scan_parquet(files, glob=False, hive_partitioning=False).filter(wanted).lazy
         return tables
 
     def finish(self, results: Results) -> None:

@@ -1,6 +1,7 @@
 """What a task returns, and the tables that many such parts make together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ import polars as pl
 
 Tables = dict[str, pl.DataFrame]
 """By name: `populations`, `periods`, and any details kept. Each starts with the columns `key` and `population`."""
+
+Sources = dict[str, Callable[[], pl.DataFrame | pl.LazyFrame]]
+"""The same tables, each built or read only when it is wanted."""
 
 _AXES = {"populations": (), "periods": ("period",), "users": ("user",), "paths": ("user", "period")}
 
@@ -20,11 +24,15 @@ class Part(NamedTuple):
 
 
 def tables_of(parts: Sequence[Part]) -> Tables:
+    return {table: _table(parts, table) for table in parts[0].columns}
+
+
+def sources_of(parts: Sequence[Part]) -> Sources:
+    return {table: partial(_table, parts, table) for table in parts[0].columns}
+
+
+def _table(parts: Sequence[Part], table: str) -> pl.DataFrame:
     keys = pl.Series("key", [key for part in parts for key in part.keys])
-    return {table: _table(parts, keys, table) for table in parts[0].columns}
-
-
-def _table(parts: Sequence[Part], keys: pl.Series, table: str) -> pl.DataFrame:
     indices, first_key = [], 0
     for part in parts:
         shape = next(iter(part.columns[table].values())).shape[1:]

@@ -8,6 +8,7 @@ import polars as pl
 
 from exante.metrics.intervals import mean_intervals
 from exante.metrics.names import METRICS
+from exante.studies.parts import Sources
 from exante.support.errors import InputError, unknown
 
 By = str | Sequence[str]
@@ -18,7 +19,7 @@ class Results:
     within each population.
     """
 
-    def __init__(self, about: Mapping[str, Any], populations: pl.DataFrame, tables: Mapping[str, pl.LazyFrame]) -> None:
+    def __init__(self, about: Mapping[str, Any], populations: pl.DataFrame, tables: Sources) -> None:
         self.about = dict(about)
         """The title, seed, version, swept settings, and what each recommender knew."""
         self.populations = populations
@@ -75,7 +76,7 @@ class Results:
         if by not in self._periods:
             groups = [*by, "recommender"]
             arms = self._arms.select("key", *groups, group=pl.col("arm").min().over(groups))
-            rows = self._tables["periods"].join(arms.lazy().select("key", "group"), on="key")
+            rows = self._tables["periods"]().lazy().join(arms.lazy().select("key", "group"), on="key")
             means = rows.group_by("group", "period", "population").agg(pl.col(*METRICS).cast(pl.Float64).mean())
             # Rounding to the precision stored hides the order in which the parts were summed.
             means = means.with_columns(pl.col(*METRICS).cast(pl.Float32).cast(pl.Float64))
@@ -94,7 +95,12 @@ class Results:
             self._arms if recommender is None else self._rows_of(recommender).filter(population=0).with_row_index("arm")
         )
         labels = arms.lazy().select("key", "arm", *self.about["swept"], "recommender")
-        return labels.join(self._tables[name], on="key").sort("arm", "population", *axes).drop("key", "arm").collect()
+        return (
+            labels.join(self._tables[name]().lazy(), on="key")
+            .sort("arm", "population", *axes)
+            .drop("key", "arm")
+            .collect()
+        )
 
     def _rows_of(self, recommender: str) -> pl.DataFrame:
         if recommender not in self.recommenders:

@@ -15,7 +15,7 @@ from exante.metrics.crowd import MAX_COMPARED
 from exante.studies.costs import Pace, check_results_fit, threads_that_fit
 from exante.studies.folder import Folder
 from exante.studies.local import run_on_threads
-from exante.studies.parts import Part, tables_of
+from exante.studies.parts import Part, Sources, sources_of, tables_of
 from exante.studies.results import Results
 from exante.studies.study import Study
 from exante.studies.tasks import Task, plan_tasks
@@ -48,7 +48,7 @@ class Runner:
         if out is None:
             lacking = np.ones((len(study.arms), study.populations), bool)
             with closing(self._parts(*self._plan(study, lacking, in_memory=True))) as parts:
-                return _results(about, arms, {name: each.lazy() for name, each in tables_of(list(parts)).items()})
+                return _results(about, arms, sources_of(list(parts)))
 
         folder = Folder(out)
         with folder.locked():
@@ -118,10 +118,10 @@ def _forecast(study: Study, seconds: float, cores: int) -> str:
     return f"{size}: about {max(amount, 1):,.0f} {unit} on {cores} core{'s' * (cores > 1)}."
 
 
-def _lacking(study: Study, arms: pl.DataFrame, saved: dict[str, pl.LazyFrame]) -> Bools:
+def _lacking(study: Study, arms: pl.DataFrame, saved: Sources) -> Bools:
     lacking = np.ones((len(arms), study.populations), bool)
     if saved:
-        done = saved["populations"].join(arms.lazy().select("key").with_row_index("arm"), on="key")
+        done = saved["populations"]().lazy().join(arms.lazy().select("key").with_row_index("arm"), on="key")
         arm, population = done.select("arm", "population").collect().to_numpy().T
         lacking[arm, population] = False
     return lacking
@@ -142,6 +142,6 @@ def _save(parts: Iterable[Part], folder: Folder) -> None:
             folder.add(tables_of(waiting))
 
 
-def _results(about: dict[str, Any], arms: pl.DataFrame, tables: dict[str, pl.LazyFrame]) -> Results:
-    rows = arms.lazy().with_row_index("arm").join(tables.pop("populations"), on="key")
+def _results(about: dict[str, Any], arms: pl.DataFrame, tables: Sources) -> Results:
+    rows = arms.lazy().with_row_index("arm").join(tables.pop("populations")().lazy(), on="key")
     return Results(about, rows.sort("arm", "population").drop("arm").collect(), tables)

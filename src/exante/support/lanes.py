@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from exante.support.arrays import Floats
+from exante.support.jit import lean_kernel
 
 Lanes = Any
 """In annotations: the type exists only in compiled code."""
@@ -34,6 +35,12 @@ def whole(length: int) -> int:
     return -(-length // WIDTH) * WIDTH
 
 
+@lean_kernel
+def _location(array: Floats) -> int:
+    """Ten times quicker than asking NumPy."""
+    return array.ctypes.data
+
+
 def padded(*shape: int, fill: float | None = 0.0) -> Floats:
     """A new array whose rows are whole lanes long and start on a cache line. Lanes may overrun its end once.
 
@@ -42,7 +49,7 @@ def padded(*shape: int, fill: float | None = 0.0) -> Floats:
     *rows, length = shape
     size = math.prod(rows) * whole(length)
     memory = (np.zeros if fill == 0 else np.empty)(size + WIDTH + _CACHE_LINE // 8)
-    start = -memory.__array_interface__["data"][0] % _CACHE_LINE // 8
+    start = -_location(memory) % _CACHE_LINE // 8
     array = memory[start : start + size].reshape(*rows, whole(length))
     if fill is None and length % WIDTH:
         array[..., length:] = 0
