@@ -11,25 +11,28 @@ import numpy as np
 from timing import COMMAND, best, whole_process
 
 import exante as ea
-from exante.simulation.batch import Oversight
-from exante.studies.costs import Pace
+from exante.metrics.measures import measures
+from exante.simulation.batch import Batch, Oversight
 from exante.studies.study import Study
-from exante.studies.tasks import plan_tasks
+from exante.world.draws import Population
 
 
 def overhead(folder):
-    """Against the same cells built and run in a bare loop, with nothing kept."""
+    """Against the same cells built and run in a bare loop, with no keys, tasks, tables or files."""
     axes = {"rho": np.linspace(0, 0.6, 10), "beta": np.linspace(0, 1, 40), "variance": np.linspace(0.5, 2, 25)}
-    for size in ({"users": 50, "periods": 20, "populations": 10}, {"users": 10, "periods": 10, "populations": 2}):
+    for size in ({"users": 50, "periods": 20, "populations": 3}, {"users": 10, "periods": 10, "populations": 2}):
         spec = axes | size | {"items": 200}
 
         def bare(spec=spec):
             study = Study(spec)
-            for task in plan_tasks(study, np.ones((len(study.arms), study.populations), bool), Pace()):
-                task.run(Oversight())
+            batches = [Batch(study.arms[first : first + 150]) for first in range(0, len(study.arms), 150)]
+            for number in range(study.populations):
+                population = Population(0, number)
+                for batch in batches:
+                    measures(batch.run(population, Oversight()).totals, span=200)
 
-        plain = best(bare, 2)
-        saved = best(lambda spec=spec: ea.run(spec, tempfile.mkdtemp(dir=folder), threads=1, progress=False), 2)
+        plain = best(bare, 1)
+        saved = best(lambda spec=spec: ea.run(spec, tempfile.mkdtemp(dir=folder), threads=1, progress=False), 1)
         print(f"10,000 cells of {size}: bare {plain:.2f} s, saved {saved:.2f} s, {saved / plain - 1:+.0%}", flush=True)
 
 

@@ -1,6 +1,7 @@
 """Runs cells that share their draws, each under its recommenders, one population at a time."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,16 +63,14 @@ class _Walk(NamedTuple):
 def _route(cell: Cell, entry: Entry) -> _Walk | Arm:
     """The whole-path kernel where it applies, else the loop. Equal routes give equal paths."""
     experiment = cell.experiment
-    if entry.prototype is not None:
-        return Arm(cell, entry)
-    if not experiment.choice_noise and not experiment.private_signals:
+    if entry.prototype is None and not experiment.choice_noise and not experiment.private_signals:
         expected, uncertainty = cell.start(entry.name)
         ring, *others = uncertainty.parts or [uncertainty.own]
         if isinstance(ring, RingCovariance) and all(other == ring for other in others):
             risk = experiment.risk_aversion, experiment.risk_aversion_spread
             variance = uncertainty.common_variance + uncertainty.own_variance
             return _Walk(ring, plan(expected, cell.world.scales, variance, *risk, cell.tolerance), entry.name)
-    return Arm(cell, _REGIME_ENTRIES[entry.name])
+    return Arm(cell, entry)
 
 
 class Batch:
@@ -79,11 +78,11 @@ class Batch:
 
     def __init__(self, arms: Sequence[Arm], keep: Sequence[str] = ()) -> None:
         self.arms, self._cell, self._keep = arms, arms[0].cell, keep
-        yardsticks = {
-            cell: (_route(cell, _REGIME_ENTRIES["none"]), _route(cell, _REGIME_ENTRIES["omniscient"]))
-            for cell in dict.fromkeys(arm.cell for arm in arms)
-        }
-        routes = [(_route(*arm), *yardsticks[arm.cell]) for arm in arms]
+        route_of, unaided, informed = cache(_route), _REGIME_ENTRIES["none"], _REGIME_ENTRIES["omniscient"]
+        routes = [
+            [route_of(cell, each) for each in (_REGIME_ENTRIES.get(entry.name, entry), unaided, informed)]
+            for cell, entry in arms
+        ]
         by_ring: dict[RingCovariance, list[_Walk]] = {}
         self._looped: list[Arm] = []
         for route in dict.fromkeys(route for column in zip(*routes, strict=True) for route in column):

@@ -93,7 +93,9 @@ class Folder:
         """A part counts once its `populations` file exists, so that is written last."""
         name = f"{secrets.token_hex(8)}.parquet"
         for table in sorted(tables, key="populations".__eq__):
-            _write_parquet(tables[table], self.path / "parts" / table / name, compression="uncompressed")
+            _write_parquet(
+                tables[table], self.path / "parts" / table / name, compression="uncompressed", statistics=False
+            )
 
     def saved(self, keys: pl.Series, populations: int) -> Sources:
         """The saved rows of these arms and populations."""

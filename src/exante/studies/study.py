@@ -63,7 +63,7 @@ class Study:
     @cached_property
     def keys(self) -> list[str]:
         """For each arm, a digest of everything that its results depend on."""
-        of_world = cache(lambda world: repr((world.fingerprint, world.settings)))
+        of_world = cache(lambda world: repr((world.fingerprint, *world.settings.values())))
         of_experiment = cache(lambda experiment: repr((__version__, self.seed, self.keep, vars(experiment))))
         keys = []
         for cell in self.cells:
