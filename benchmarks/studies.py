@@ -39,7 +39,7 @@ def overhead(folder):
 def dask(folder):
     from distributed import Client, LocalCluster
 
-    study, seconds = {"recommenders": "ex-ante", "rho": [0.1, 0.5, 0.9], "populations": 330}, []
+    study, seconds = {"recommenders": "ex-ante", "rho": [0.1, 0.5, 0.9], "populations": 430}, []
     for workers in (1, 2):
         options = {"n_workers": workers, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
         with LocalCluster(**options) as cluster, Client(cluster) as client:

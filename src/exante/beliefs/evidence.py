@@ -73,7 +73,7 @@ class Beliefs(ABC):
         if self._most_seen > room:
             self._most_seen = int(self.evidence.count.max()) + items.shape[1]
         if self._most_seen > room:
-            self._grow(max(2 * self._most_seen, 64) - room)
+            self._grow(self._most_seen + max(self._most_seen // 4, 63) - room)  # a factor grows with its square
         noises = np.ascontiguousarray(noise, float).ravel()
         seen = np.ascontiguousarray(items, np.int32), np.ascontiguousarray(numbers), noises
         self._replacements += _record(*self.evidence, *seen, sign.value)
