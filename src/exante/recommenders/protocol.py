@@ -1,33 +1,17 @@
-"""The plug-in protocol, and the checks on what a recommender returns."""
+"""The checks that hold a recommender to the plug-in protocol, which docs/recommenders.md describes."""
 
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from exante.beliefs.choice import NOTHING
-from exante.recommenders.view import KNOWLEDGE, View
+from exante.recommenders.view import KNOWLEDGE
 from exante.support.arrays import Bools, Floats, Ints
 from exante.support.errors import InputError, PluginError, unknown
 from exante.support.jit import lean_kernel
-
-
-class Recommender(Protocol):
-    """Any object with a `recommend` method. Each population gets its own deep copy, so it may keep state.
-
-    It may also have:
-
-    - `name`, for tables; else its class gives one.
-    - `knows`: any of "laws", "common", "priors" and "values". The view holds those declared, and reports list them.
-    - `predicts = True`, if it returns predictions on the scale of values. The `prediction` disclosure needs them.
-    - `start(view)`, called before the first period.
-    - `ask(view)`, called before each slate while questions are left. It returns users x any number of items.
-    """
-
-    def recommend(self, view: View) -> Ints | tuple[Ints, Floats]:
-        """Users x at most `view.slate` distinct untried items, -1 for none; and their predictions, if it predicts."""
 
 
 def knowledge_of(recommender: object, name: str) -> tuple[str, ...]:
