@@ -93,3 +93,16 @@ def test_an_interrupted_or_killed_study_resumes_to_the_same_numbers(tmp_path, mo
     resumed = ea.run(tmp_path / "long.toml", out)
     assert resumed.populations.equals(unbroken.populations)
     assert resumed.by_period().equals(unbroken.by_period())
+
+
+def test_ctrl_c_does_not_wait_for_a_running_task(tmp_path):
+    plugin = "import time\nclass Stuck:\n    def recommend(self, view): print(flush=True), time.sleep(600)"
+    (tmp_path / "stuck.py").write_text(plugin)
+    arguments = ["simulate", "--recommender", "stuck:Stuck", "--populations", "1"]
+    with subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()

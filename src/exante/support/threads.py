@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -35,8 +35,15 @@ def map_on_threads(work: Callable[[Job], Result], jobs: Iterable[Job], threads: 
             for job in jobs:
                 in_flight.append(pool.submit(work, job))
                 if len(in_flight) > 2 * count:
-                    yield in_flight.popleft().result()
+                    yield _awaited(in_flight.popleft())
             while in_flight:
-                yield in_flight.popleft().result()
+                yield _awaited(in_flight.popleft())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for running jobs
+
+
+def _awaited(future: Future[Result]) -> Result:
+    # Polars' handler for Ctrl-C restarts an untimed wait, which would then last until the job is done.
+    while not future.done():
+        wait([future], timeout=0.05)
+    return future.result()
