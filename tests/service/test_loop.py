@@ -1,3 +1,4 @@
+import hashlib
 import re
 import subprocess
 import sys
@@ -24,7 +25,9 @@ def belief_error(model):
     return ((model.predict(untold)["belief"] - untold["truth"]) ** 2).mean() ** 0.5
 
 
-def test_fit_serve_collect_export_refit_and_swap(serve, tmp_path):
+def test_fit_serve_collect_export_refit_and_swap(serve, tmp_path, monkeypatch):
+    # Each store draws its hold-out from a new secret, and an unlucky one leaves few questions in so small a catalogue.
+    monkeypatch.setattr(Store, "digest", lambda _, *words: hashlib.sha256(repr(words).encode()).digest())
     service, random = serve(hold_out=0.4), np.random.default_rng(0)
     for _ in range(2):
         for row, user in enumerate(small_log.USER_IDS[:40]):
