@@ -5,13 +5,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from exante.data.writing import write_table
 from exante.simulation.logs import simulated_logs
 from exante.studies.folder import Folder
 from exante.studies.results import Results
 from exante.studies.runner import Runner
 from exante.studies.study import Study
 from exante.support.errors import InputError, unknown
-from exante.support.files import write_text
 from exante.world.draws import Population
 
 
@@ -104,7 +104,7 @@ class Run(Results):
             raise InputError(f"{folder} already holds logs; name another folder, or pass overwrite=True")
         (folder / "shown.csv").unlink(missing_ok=True)
         for each, table in tables.items():
-            write_text(folder / f"{each}.csv", table.write_csv())
+            write_table(table, folder / f"{each}.csv")
 
     def _audit_findings(self) -> dict[str, Any] | None:
         if self._folder is None or not (self._folder / "audit").is_dir():
