@@ -30,6 +30,7 @@ def test_a_visit_by_keyboard_on_a_phone(browser, serve):
             page.keyboard.press(key)
 
     expect(page.locator("#worth_knowing li")).to_have_count(5)
+    expect(page.locator("#search")).to_be_visible()  # the lists fill while the page is still hidden
     press("Tab", *"amelie")
     expect(page.locator("#results .title")).to_have_text([small_log.MARKUP])
     press("Tab", "End", "Tab", "Enter")
