@@ -11,7 +11,7 @@ import tempfile
 from models_common import DATA, public_logs, timed
 
 from exante.cli.printing import print_table
-from exante.studies.trust import check_world
+from exante.studies.audit.trust import check_world
 
 RECOMMENDERS = "none,popular,by-rating,by-gain,implicit-als"
 

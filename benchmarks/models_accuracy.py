@@ -10,16 +10,16 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from models_common import BIASED_MF, lenskit_data, lenskit_pipeline, lenskit_rmse, public_logs, rmse
+from models_common import BIASED_MF, lenskit_data, lenskit_pipeline, lenskit_rmse, public_logs, rmse, top_items
 from scipy import sparse
 from scipy.linalg import lapack
 
 from exante.data.splits import split_by_user
-from exante.models.advice import top_items
+from exante.models.advice.forecast import forecast
+from exante.models.advice.outlook import over_blocks
+from exante.models.advice.policy import Policy
+from exante.models.advice.ranking import scores_by, top
 from exante.models.fitting import fit_models
-from exante.models.forecast import forecast
-from exante.models.gain import Policy
-from exante.models.ranking import over_blocks, scores_by, top
 
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 SITTING = 3600

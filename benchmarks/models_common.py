@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from exante.data.reading import read_log
+from exante.models.advice.outlook import over_blocks
+from exante.models.advice.ranking import recommender
+from exante.models.advice.tables import Listing, listing
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 FILES = {"ml-latest-small": ("ratings.csv", "movies.csv"), "movietweetings-100k": ("ratings.dat", "movies.dat")}
@@ -74,3 +77,10 @@ def lenskit_rmse(pipeline, test):
     frame = lenskit_frame(test)
     scores = predict(pipeline, ItemListCollection.from_df(frame, ["user_id"]), n_jobs=1).to_df()
     return rmse(frame.merge(scores[["user_id", "item_id", "score"]], how="left")["score"].to_numpy(), test)
+
+
+def top_items(fitted, people, n, policy, at=None, threads=None):
+    """The lists of `Model.recommend` by code, with their figures."""
+    pick = recommender(fitted, policy, n)
+    blocks = over_blocks(lambda outlook: listing(outlook, pick(outlook).items), fitted, people, policy, at, threads)
+    return Listing(*map(np.concatenate, zip(*blocks, strict=True)))

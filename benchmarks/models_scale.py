@@ -45,12 +45,12 @@ def main():
         del table
         model, seconds = timed(lambda: fit(path))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"{model}, {len(model.fitted.everyone.taken):,} ratings: fit in {seconds:.0f} s, peak {peak:.1f} GB")
+    print(f"{model}, {len(model._fitted.everyone.taken):,} ratings: fit in {seconds:.0f} s, peak {peak:.1f} GB")
     predicted = model.predict(test.select("user", "item"))
     inside = test["rating"].is_between(predicted["low"], predicted["high"]).mean()
     print(f"RMSE {((predicted['rating'] - test['rating']) ** 2).mean() ** 0.5:.3f}; 90% intervals cover {inside:.1%}")
     print(f"top 10 for all users: {timed(model.recommend)[1]:.0f} s")
-    times = [timed(lambda user=user: model.recommend(user))[1] for user in model.fitted.users[:300]]
+    times = [timed(lambda user=user: model.recommend(user))[1] for user in model._fitted.users[:300]]
     print(f"one user: median {1e3 * np.median(times):.1f} ms")
 
 

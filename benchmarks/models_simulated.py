@@ -10,15 +10,15 @@ from itertools import product
 
 import numpy as np
 import polars as pl
+from models_common import top_items
 
 import exante as ea
 from exante.data.reading import read_log
 from exante.metrics.intervals import mean_intervals
-from exante.models.advice import top_items
+from exante.models.advice.forecast import forecast
+from exante.models.advice.policy import Policy
 from exante.models.fitting import fit_models
-from exante.models.forecast import forecast
-from exante.models.gain import Policy
-from exante.models.moments import moments_of
+from exante.models.history.moments import moments_of
 
 SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 100
 ITEMS, LOGGED, LIVE, DAY = 300, 25, 15, 86400.0
@@ -78,18 +78,18 @@ class PutBack:
     predicts = True
 
     def __init__(self, fitted, by, fresh):
-        self.fitted, self.by, self.fresh = fitted, by, fresh
+        self._fitted, self.by, self.fresh = fitted, by, fresh
         self.name, self.people = f"{by}, helped" if fresh else by, fitted.everyone
 
     def recommend(self, view):
-        everyone, now = np.arange(view.users), np.full(view.users, self.fitted.latest + (view.period - LOGGED) * DAY)
+        everyone, now = np.arange(view.users), np.full(view.users, self._fitted.latest + (view.period - LOGGED) * DAY)
         if view.period < LOGGED:
             return np.full((view.users, 1), -1), np.zeros((view.users, 1))
         for period in range(max(LOGGED, view.period - view.every), view.period):
             time = now - (view.period - 1 - period) * DAY
             self.people = self.people.after_taking(everyone, view.choices[:, period], view.ratings[:, period], time)
         policy = Policy(self.by, horizon=LOGGED + LIVE - view.period if self.fresh else None)
-        listing = top_items(self.fitted, self.people, LIVE, policy, threads=1)
+        listing = top_items(self._fitted, self.people, LIVE, policy, threads=1)
         place = np.argmin(view.stale[everyone[:, None], listing.items] & self.fresh, axis=1)
         items, predictions = listing.items[everyone, place], listing.rating[everyone, place]
         self.people = self.people.after_seeing(everyone, items, predictions, now + DAY)

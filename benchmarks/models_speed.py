@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from exante.api.model import fit, load
 from exante.data.splits import split_by_user
-from exante.models.advice import consult
+from exante.models.advice.tables import consult
 from exante.models.content import content_of
-from exante.models.people import people_of
-from exante.models.rating import fit_rating
+from exante.models.history.people import people_of
+from exante.models.rating.model import fit_rating
 from exante.support.threads import thread_count
 
 CORES = thread_count(None)
@@ -77,7 +77,7 @@ def all_users(log, model, settings):
 
 
 def one_user(model):
-    fitted = model.fitted
+    fitted = model._fitted
     users = np.random.default_rng(0).choice(fitted.users, 500).tolist()
     few = dict.fromkeys(fitted.items[:5], fitted.scale.high)
     calls = {

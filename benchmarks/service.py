@@ -125,7 +125,7 @@ def main():
             try:
                 port = int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
                 start, before = time.perf_counter(), foreign_cpu_seconds(server)
-                asyncio.run(measure(port, model.fitted))
+                asyncio.run(measure(port, model._fitted))
                 cores = (foreign_cpu_seconds(server) - before) / (time.perf_counter() - start)
                 print(f"other programs, a database server included, used {cores:.2f} cores meanwhile")
             finally:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from exante.api.studies import run as run
     from exante.api.studies import simulate as simulate
     from exante.recommenders.view import View as View
-    from exante.world.spaces import Ring as Ring
+    from exante.world.ring import Ring as Ring
     from exante.world.world import World as World
 
 _HOMES = {
@@ -36,7 +36,7 @@ _HOMES = {
     "Distances": "api.spaces",
     "Embeddings": "api.spaces",
     "Features": "api.spaces",
-    "Ring": "world.spaces",
+    "Ring": "world.ring",
     "Run": "api.run",
     "View": "recommenders.view",
     "World": "world.world",

@@ -10,7 +10,8 @@ from exante.beliefs.evidence import Sign
 from exante.beliefs.smoother import SmoothedBeliefs
 from exante.beliefs.solvers import new_beliefs
 from exante.support.lanes import padded, padded_copy
-from exante.world.covariance import RingCovariance, Uncertainty
+from exante.world.covariance import Uncertainty
+from exante.world.ring_covariance import RingCovariance
 
 variances = st.sampled_from([0.0, 0.3, 2.0])
 

@@ -5,13 +5,13 @@ import pytest
 import small_log
 from typer.testing import CliRunner
 
-from exante.cli.logs import commands
+from exante.cli.app import app
 from exante.data.reading import read_pairs
 from exante.support.errors import InputError
 
 
 def run(line):
-    return CliRunner().invoke(commands, shlex.split(line), catch_exceptions=False)
+    return CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
 
 
 @pytest.fixture(autouse=True)

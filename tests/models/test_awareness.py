@@ -5,14 +5,14 @@ import polars as pl
 import pytest
 
 from exante.api.model import fit
-from exante.models import companions
-from exante.models.cells import Everything, grid
-from exante.models.gain import choice_log_probabilities
-from exante.models.trend import trend_of
+from exante.models.advice.outlook import choice_log_probabilities
+from exante.models.choice import companions
+from exante.models.choice.trend import trend_of
+from exante.models.history.cells import Everything, grid
 
 
 def test_the_scores_of_all_items_are_the_weighted_features(film_model):
-    fitted = film_model.fitted
+    fitted = film_model._fitted
     awareness, taken = fitted.choice.awareness, fitted.people(["u0", "u77", "nobody"]).taken
     times, weights = (
         taken.last_times(fitted.latest),
@@ -42,7 +42,7 @@ def test_companions_are_the_strongest_by_plain_counting():
 
 
 def test_the_trend_knows_nothing_of_later_events(film_model):
-    taken = film_model.fitted.everyone.taken
+    taken = film_model._fitted.everyone.taken
     now = np.median(taken.times, keepdims=True)
     changed = replace(taken, items=np.where(taken.times > now, 0, taken.items))
     first, second = trend_of(taken, 120), trend_of(changed, 120)
@@ -55,7 +55,9 @@ def test_the_order_of_ids_within_one_time_teaches_nothing():
     """Everyone takes 12 random items at one moment. Read in order of id, higher ids would seem to follow lower."""
     random = np.random.default_rng(0)
     items = np.concatenate([random.choice(100, 12, replace=False) for _ in range(400)])
-    fitted = fit(pl.DataFrame({"user": np.arange(400).repeat(12), "item": items, "time": 10**9}), progress=False).fitted
+    fitted = fit(
+        pl.DataFrame({"user": np.arange(400).repeat(12), "item": items, "time": 10**9}), progress=False
+    )._fitted
     people = fitted.people(["new"], [("new", "50", None, None)])
     logs = choice_log_probabilities(fitted, people)[0]
     assert abs(logs[51:71].mean() - logs[30:50].mean()) < 0.1
@@ -70,6 +72,6 @@ def test_a_title_links_to_its_sequel(film_log):
         items=items.with_columns(
             pl.col("title").replace(dict(zip(items["title"][[0, 119]], titles.values(), strict=True)))
         ),
-    ).fitted
+    )._fitted
     links = fitted.choice.awareness.namesakes
     assert links.targets.tolist() == [119, 0]

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from exante.models import taste
-from exante.models.cells import Everything, grid, table_of
-from exante.models.nearby import Nearby, fit_nearby
-from exante.models.people import Events
+from exante.models.history.cells import Everything, grid, table_of
+from exante.models.history.events import Events
+from exante.models.learning import taste
+from exante.models.learning.nearby import Nearby, fit_nearby
 
 
 def one_history(items, values, times):

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from exante.api.model import fit
-from exante.models.logit import fit_logit
+from exante.models.learning.logit import fit_logit
 
 
 def choices(sets=400, seed=0):

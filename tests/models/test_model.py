@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from exante.api.model import fit
-from exante.models import advice
+from exante.models.advice import tables
 from exante.support.errors import InputError
 
 COLUMNS = ["user", "item", "rank", "title", "rating", "low", "high", "belief", "calibrated", "anyway", "gain", "reason"]
@@ -87,7 +87,7 @@ def test_an_item_with_only_content_is_predicted_from_it_and_less_surely(film_mod
 
 
 def test_predictions_keep_the_order_of_the_pairs(film_model):
-    asked = pairs(["u9", "stranger", "u1", "u9", "u1"], ["007", "007", "003", "007", "7"])
+    asked = pairs(["u9", "stranger", "u1", "u9", "u1"], ["007", "007", "003", "007", "777"])
     table = film_model.predict(asked)
     assert_frame_equal(table.select("user", "item"), asked)
     assert_frame_equal(table, pl.concat(film_model.predict(row) for row in asked.iter_slices(1)), abs_tol=1e-5)
@@ -95,10 +95,10 @@ def test_predictions_keep_the_order_of_the_pairs(film_model):
 
 
 def test_a_stated_belief_stands_and_can_become_a_warning(film_model):
-    fitted = film_model.fitted
+    fitted = film_model._fitted
     likely = film_model.recommend("u0", by="choice").sort("rating")["item"][0]
     people = fitted.people(["u0"], beliefs=[("u0", likely, 5.0, 4, None)])
-    lists = advice.consult(fitted, people, 200)
+    lists = tables.consult(fitted, people, 200)
     assert (lists["warnings"][0]["item"], lists["warnings"][0]["belief"]) == (likely, 5.0)
     assert likely not in [row["item"] for row in lists["questions"]]
     warned = film_model.warnings()
@@ -107,11 +107,11 @@ def test_a_stated_belief_stands_and_can_become_a_warning(film_model):
 
 
 def test_an_item_that_she_passed_over_falls(film_model):
-    fitted, (first, *_, last) = film_model.fitted, film_model.recommend("u0")["item"]
+    fitted, (first, *_, last) = film_model._fitted, film_model.recommend("u0")["item"]
     shown, took = [("u0", first, None, 2e9)], [("u0", last, None, 2e9 + 1)]
-    assert advice.consult(fitted, fitted.people(["u0"], shown=shown), 3)["gain"][0]["item"] == first
+    assert tables.consult(fitted, fitted.people(["u0"], shown=shown), 3)["gain"][0]["item"] == first
     assert first not in [
-        row["item"] for row in advice.consult(fitted, fitted.people(["u0"], took, shown=shown), 3)["gain"]
+        row["item"] for row in tables.consult(fitted, fitted.people(["u0"], took, shown=shown), 3)["gain"]
     ]
 
 
@@ -181,7 +181,7 @@ def test_tiny_logs_give_finite_answers(rows):
         ({"n": 0}, "whole number from 1"),
         ({"trust": 2}, "trust must be a number from 0 to 1"),
         ({"horizon": float("nan")}, "horizon must be"),
-        ({"at": float("inf")}, "at must be a time"),
+        ({"at": float("inf")}, "is not a date"),
         ({"by": "rating", "crowding": 1}, "apply to the ranking by gain"),
         ({"ratings": {"7": 4}}, "unknown item '7'"),
         ({"ratings": {"007": 9}}, "off the scale 1 to 5"),
@@ -192,3 +192,14 @@ def test_tiny_logs_give_finite_answers(rows):
 def test_bad_arguments_are_named(film_model, arguments, message):
     with pytest.raises(InputError, match=message):
         film_model.recommend(**arguments)
+
+
+def test_the_time_of_a_choice_may_be_a_date(film_model):
+    assert film_model.recommend("u1", by="choice", at="2030-01-01").equals(
+        film_model.recommend("u1", by="choice", at=1_893_456_000)
+    )
+
+
+def test_pairs_whose_ids_lost_their_zeros_are_refused(film_model):
+    with pytest.raises(InputError, match="'007' and another '7'"):
+        film_model.predict(pl.DataFrame({"user": ["u1"], "item": [7]}))

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exante.models.people import Events
+from exante.models.history.events import Events
 
 EVENTS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 5), st.integers(0, 4), st.none() | st.integers(1, 5)))
 

@@ -8,8 +8,8 @@ from models.made_up_logs import DAY, START, films, ring
 from exante.api.model import fit
 from exante.data.reading import read_log
 from exante.data.splits import split_by_user
-from exante.models.forecast import forecast
-from exante.models.moments import moments_of
+from exante.models.advice.forecast import forecast
+from exante.models.history.moments import moments_of
 
 
 def rmse(predicted, actual):
@@ -46,8 +46,8 @@ def test_a_few_stated_beliefs_predict_others_but_do_not_identify_risk_aversion(c
     stated = cautious["beliefs"].sample(750, seed=0)
     model = fit(**cautious | {"beliefs": stated}, progress=False)
     unseen = log.beliefs.join(stated.select(pl.col("user", "item").cast(pl.Int32)), ["user", "item"], "anti")
-    said = moments_of(model.fitted.everyone, unseen.sample(2000, seed=0))
-    predicted, truth = forecast(model.fitted, said.people, said.pairs.rows, said.pairs.items), said.table["belief"]
+    said = moments_of(model._fitted.everyone, unseen.sample(2000, seed=0))
+    predicted, truth = forecast(model._fitted, said.people, said.pairs.rows, said.pairs.items), said.table["belief"]
     averages = stated.group_by("item").agg(pl.mean("belief")).sort("item")["belief"].gather(said.table["item"])
     assert rmse(predicted.belief, truth) < 0.37  # her private prior alone has a standard deviation of 0.3
     assert rmse(predicted.belief, truth) < 0.8 * min(rmse(averages, truth), rmse(predicted.rating, truth))
@@ -58,7 +58,7 @@ def test_a_few_stated_beliefs_predict_others_but_do_not_identify_risk_aversion(c
 def test_intervals_cover_and_ratings_near_the_noise():
     ratings, items = films(users=400, seed=1)
     train, test = split_by_user(read_log(ratings, items=items))
-    fitted, truth = fit(train, progress=False).fitted, test.ratings["rating"].to_numpy()
+    fitted, truth = fit(train, progress=False)._fitted, test.ratings["rating"].to_numpy()
     predicted = forecast(fitted, fitted.everyone, test.ratings["user"].to_numpy(), test.ratings["item"].to_numpy())
     assert rmse(predicted.rating, truth) < 0.63  # noise and rounding alone give 0.56
     assert 0.87 < np.mean((predicted.low <= truth) & (truth <= predicted.high)) < 0.93
@@ -82,7 +82,7 @@ def trial(film_log, effect, trust):
 
 @pytest.mark.parametrize(("effect", "trust"), [(0.0, 0.0), (0.2, 0.8)])
 def test_a_hold_out_gives_the_effect_of_recommending(film_log, effect, trust):
-    influence = fit(**trial(film_log, effect, trust), progress=False).fitted.influence
+    influence = fit(**trial(film_log, effect, trust), progress=False)._fitted.influence
     assert influence.on_choices.randomised
     assert influence.on_beliefs.randomised
     assert influence.on_choices.estimate.value == pytest.approx(effect, abs=0.045)

@@ -4,10 +4,10 @@ import pytest
 import small_log
 
 import exante as ea
-from exante.models.cells import Everything
-from exante.models.gain import choice_log_probabilities
-from exante.models.rankers import ByGain, ByRating
-from exante.models.world import FittedWorld
+from exante.models.advice.outlook import choice_log_probabilities
+from exante.models.history.cells import Everything
+from exante.models.world.rankers import ByGain, ByRating
+from exante.models.world.world import FittedWorld
 from exante.world.draws import Block, Population
 
 SMALL = {"users": 12, "periods": 6, "populations": 4, "progress": False}
@@ -31,12 +31,12 @@ def views(world, **settings):
 
 
 def test_values_are_drawn_from_the_posterior_and_not_set_to_the_predictions(model):
-    world, user = FittedWorld(model.fitted, among=np.array([3])), small_log.USER_IDS[3]
+    world, user = FittedWorld(model._fitted, among=np.array([3])), small_log.USER_IDS[3]
     draws = [world.draw(Block(Population(0, number), range(1)), 1) for number in range(300)]
     values = np.array([(each.prior + each.taste + each.common)[0, : small_log.ITEMS] for each in draws])
-    predicted = model.predict(pl.DataFrame({"user": user, "item": model.fitted.items}))
+    predicted = model.predict(pl.DataFrame({"user": user, "item": model._fitted.items}))
     pairs = Everything(1, small_log.ITEMS).listed()
-    deviations = model.fitted.rating.sd(model.fitted.rating.tastes(model.fitted.people([user])), pairs)
+    deviations = model._fitted.rating.sd(model._fitted.rating.tastes(model._fitted.people([user])), pairs)
     assert values.std(axis=0) == pytest.approx(deviations, rel=0.2)
     ratings = world.realised(values)
     assert ratings.mean(axis=0) == pytest.approx(predicted["rating"].to_numpy(), abs=0.12)
@@ -45,8 +45,8 @@ def test_values_are_drawn_from_the_posterior_and_not_set_to_the_predictions(mode
 
 
 def test_unaided_choices_follow_the_choice_model(model, monkeypatch):
-    monkeypatch.setattr("exante.models.past.REFRESH", 10**9)
-    world, fitted = FittedWorld(model.fitted, among=np.array([3])), model.fitted
+    monkeypatch.setattr("exante.models.world.past.REFRESH", 10**9)
+    world, fitted = FittedWorld(model._fitted, among=np.array([3])), model._fitted
     people, everything = fitted.people_at([3] * 4000), Everything(4000, small_log.ITEMS)
     past = world.past([Block(Population(0, 0), range(4000))], 2)
     tried = np.zeros((4000, small_log.ITEMS), bool)

@@ -80,7 +80,7 @@ def serve(tmp_path):
 
         def start(database=None, model=None, **settings):
             store = stack.enter_context(Store(database or str(tmp_path / "exante.db")))
-            fitted = (model or small_log.model()).fitted
+            fitted = (model or small_log.model())._fitted
             app = create_app(fitted, lambda: load_fitted(tmp_path / "model"), store, **settings)
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none"))

@@ -43,7 +43,7 @@ def test_fit_serve_collect_export_refit_and_swap(serve, tmp_path, monkeypatch):
 
     refitted = fit([small_log.ratings, tmp_path / "collected"], items=small_log.items)
     assert belief_error(refitted) < 0.6 * belief_error(small_log.model())
-    assert refitted.fitted.influence.on_choices.randomised
+    assert refitted._fitted.influence.on_choices.randomised
     refitted.save(tmp_path / "model")
     assert service.post("/api/model").json()["calibrated"]
     assert len(service.events("07")) == 10

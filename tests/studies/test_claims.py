@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import exante as ea
-from exante.studies.claims import NEGATIVE, POSITIVE, Claim, correlation, effect
+from exante.studies.papers.claims import NEGATIVE, POSITIVE, Claim, correlation, effect
 
 
 @pytest.mark.parametrize(

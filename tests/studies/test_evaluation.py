@@ -11,7 +11,7 @@ from exante.api.model import Model
 from exante.data.reading import read_log
 from exante.data.splits import split_by_user
 from exante.models.fitting import fit_models
-from exante.studies.evaluation_figures import mean_of
+from exante.studies.evaluation.figures import mean_of
 from exante.support.errors import InputError
 
 
@@ -46,7 +46,7 @@ def test_figures_agree_with_plain_loops_over_the_public_model():
     anyway = [item in took[user] for user, item in by_gain[:, :2].rows()]
     assert found["list_taken_anyway", "by gain"] == pytest.approx(np.mean(anyway))
     assert found["list_coverage", "by gain"] == pytest.approx(by_gain["item"].n_unique() / small_log.ITEMS)
-    vector = dict(zip(model.fitted.items, model.fitted.item_vectors, strict=True))
+    vector = dict(zip(model._fitted.items, model._fitted.item_vectors, strict=True))
     pairs = [
         pair for items in by_gain.group_by("user").agg("item")["item"] for pair in itertools.combinations(items, 2)
     ]

@@ -6,9 +6,9 @@ import pytest
 
 import exante as ea
 from exante.data.reading import read_log
-from exante.models.people import people_of
-from exante.studies.observed import observe
-from exante.studies.trust import _judged
+from exante.models.history.people import people_of
+from exante.studies.audit.observed import observe
+from exante.studies.audit.trust import _judged
 
 DAY = 86_400
 RING = ea.Ring(400)

@@ -3,8 +3,8 @@ import pytest
 from dense import ring
 
 from exante.support.lanes import padded, padded_copy
-from exante.world.covariance import RingCovariance
 from exante.world.normals import fill_normals
+from exante.world.ring_covariance import RingCovariance
 
 
 def test_normals_are_those_of_numpy():

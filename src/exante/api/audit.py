@@ -13,21 +13,21 @@ import numpy as np
 import polars as pl
 
 from exante.api.model import Model
-from exante.api.run import Run
+from exante.api.run import Run, report_places, run_study
 from exante.data.log import Log
 from exante.data.reading import LogOptions, read_log
 from exante.models.fitted import Fitted
 from exante.models.fitting import fit_models
 from exante.models.store import DESCRIPTION, load_fitted
-from exante.models.world import FittedItems, FittedWorld
+from exante.models.world.world import FittedItems, FittedWorld
 from exante.recommenders.entries import entries
-from exante.studies import observed
-from exante.studies.assumptions import contenders, vary_assumptions
-from exante.studies.audit import TABLES, Findings, examples_of, facts_of, save_findings
+from exante.studies.audit import observed
+from exante.studies.audit.assumptions import contenders, vary_assumptions
+from exante.studies.audit.findings import TABLES, Findings, examples_of, facts_of, save_findings, table_of
+from exante.studies.audit.trust import check_world
 from exante.studies.folder import Folder
 from exante.studies.runner import Runner
 from exante.studies.study import Study
-from exante.studies.trust import check_world
 from exante.support.errors import InputError
 from exante.world.settings import Experiment, Replication
 
@@ -51,31 +51,25 @@ class Audit:
     @property
     def trust(self) -> pl.DataFrame | None:
         """Simulated users against held-out real ones, and against uniformly random picks."""
-        return self._table("trust")
+        return table_of(self._findings, "trust")
 
     @property
     def assumptions(self) -> pl.DataFrame | None:
         """Each recommender less `none`, as each assumption that the log does not pin down is changed."""
-        return self._table("assumptions")
+        return table_of(self._findings, "assumptions")
 
     @property
     def observed(self) -> pl.DataFrame | None:
         """Diversity and overlap in the log itself, over time."""
-        return self._table("observed")
+        return table_of(self._findings, "observed")
 
     def report(self, path: str | Path | None = None, *, figures: str | Path | None = None) -> Path:
         """Write one self-contained HTML page. Without a path, a saved audit writes it and `figures/` in its folder."""
         from exante.report.audit import write_audit  # Matplotlib is slow to load
 
-        if path is None:
-            if self._folder is None:
-                raise InputError("give the report a path, since this audit was not saved in a folder")
-            path, figures = self._folder / "report.html", figures or self._folder / "figures"
-        write_audit(self.run, self._findings, Path(path), None if figures is None else Path(figures))
-        return Path(path)
-
-    def _table(self, name: str) -> pl.DataFrame | None:
-        return pl.DataFrame(rows, infer_schema_length=None) if (rows := self._findings[name]) else None
+        page, figure_folder = report_places(self._folder, path, figures)
+        write_audit(self.run, self._findings, page, figure_folder)
+        return page
 
 
 def audit(
@@ -130,7 +124,7 @@ def audit(
             **options,
         }
     )
-    run = Run.of(study, runner, folder, {})
+    run = run_study(study, runner, folder, {})
     findings["examples"] = examples_of(study, run, fitted)
     if contenders(study):
         quiet = Runner(threads, progress=progress, remarks=False)
@@ -151,7 +145,7 @@ def _fitted(source: Any, reading: Any, seed: int, threads: int | None, progress:
         return fit_models(log, seed, threads, progress), log
     for name in reading.keys() - _OF_ITEMS:
         raise InputError(f"{name} applies to a log, and a model is already fitted; leave it out, or give the log")
-    fitted = only.fitted if isinstance(only, Model) else load_fitted(only)
+    fitted = only._fitted if isinstance(only, Model) else load_fitted(only)
     if reading:
         _log_of(fitted, reading)  # so that a bad item file stops the audit now
     return fitted, None

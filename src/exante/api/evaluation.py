@@ -7,7 +7,7 @@ from exante.data.log import Log
 from exante.data.reading import LogOptions, read_log
 from exante.data.sources import Sources
 from exante.data.times import parse_time
-from exante.studies.evaluation import Evaluation, evaluate_log
+from exante.studies.evaluation.evaluate import Evaluation, evaluate_log
 
 
 def evaluate(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
@@ -10,13 +11,14 @@ from exante.data.ids import id_text
 from exante.data.log import Log
 from exante.data.reading import LogOptions, TableOptions, read_history, read_log, read_pairs
 from exante.data.sources import Source, Sources
-from exante.models import advice
+from exante.data.times import parse_time
+from exante.models.advice import tables
+from exante.models.advice.forecast import predict
+from exante.models.advice.policy import Policy
 from exante.models.fitted import Fitted
 from exante.models.fitting import fit_models
-from exante.models.forecast import predict
-from exante.models.gain import Policy
-from exante.models.people import People
-from exante.models.regression import Estimate
+from exante.models.history.people import People
+from exante.models.learning.regression import Estimate
 from exante.models.store import load_fitted, save_fitted
 from exante.models.summary import summary
 from exante.support.errors import InputError
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 Users = str | int | Iterable[str | int] | None
 OwnRatings = Mapping[Any, float | None] | Source | None
 
+When = str | float | date | None
 NEW_USER = "new"
 
 
@@ -59,23 +62,41 @@ class Model:
     """
 
     def __init__(self, fitted: Fitted) -> None:
-        self.fitted = fitted
+        self._fitted = fitted
 
     def __repr__(self) -> str:
-        return f"<exante.Model of {len(self.fitted.users):,} users and {len(self.fitted.items):,} items>"
+        return f"<exante.Model of {len(self._fitted.users):,} users and {len(self._fitted.items):,} items>"
+
+    @property
+    def users(self) -> list[str]:
+        return list(self._fitted.users)
+
+    @property
+    def items(self) -> list[str]:
+        return list(self._fitted.items)
+
+    @property
+    def scale(self) -> tuple[float, float] | None:
+        """The lowest and highest rating; None where the log had only choices."""
+        return (scale.low, scale.high) if (scale := self._fitted.scale) else None
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether stated beliefs calibrated the belief model."""
+        return self._fitted.calibrated
 
     @property
     def risk_aversion(self) -> Estimate | None:
         """The weight on uncertainty, with its standard error; None where the data cannot identify it."""
-        return self.fitted.risk_aversion
+        return self._fitted.risk_aversion
 
     def summary(self) -> list[str]:
         """What was read, what was left out, and what the fit found."""
-        return summary(self.fitted)
+        return summary(self._fitted)
 
     def choice_coefficients(self) -> pl.DataFrame:
         """The logit within the logged choice sets: `name`, `estimate` and `standard_error`."""
-        if (sets := self.fitted.sets) is None:
+        if (sets := self._fitted.sets) is None:
             raise InputError("the model was fitted without choice sets")
         return pl.DataFrame(
             {"name": sets.names, "estimate": sets.logit.coefficients, "standard_error": sets.logit.standard_errors}
@@ -93,19 +114,21 @@ class Model:
         narrowness: float = 0.0,
         trust: float | None = None,
         attention: float | None = None,
-        at: float | None = None,
+        at: When = None,
         threads: int | None = None,
     ) -> pl.DataFrame:
         """Each user's top `n` untaken items by "gain" (the default), "rating" or "choice".
 
         `horizon` is the number of choices within which an item counts as taken anyway. `crowding` and `narrowness`
         are prices in rating units: on the share of users at an item, and on its nearness to her history. `trust` and
-        `attention`, from 0 to 1, say how far a recommendation moves her. `at` is the time, in seconds since 1970, at
-        which the trend is read; the default is that of her last choice for the ranking by choice, and the end of
-        the log for the chance that she takes an item anyway.
+        `attention`, from 0 to 1, say how far a recommendation moves her. `at` is the date or epoch time at
+        which she will choose; the default is that of her last choice for the ranking by choice, and the end of the
+        log for the chance that she takes an item anyway.
         """
         policy = Policy(by, horizon, crowding, narrowness, trust, attention)
-        return advice.table(self.fitted, self._people(user, ratings), "recommendations", n, policy, at, threads)
+        return tables.table(
+            self._fitted, self._people(user, ratings), "recommendations", n, policy, _seconds(at), threads
+        )
 
     def warnings(
         self,
@@ -114,34 +137,36 @@ class Model:
         *,
         ratings: OwnRatings = None,
         horizon: float | None = None,
-        at: float | None = None,
+        at: When = None,
     ) -> pl.DataFrame:
         """Up to `n` items that she is likely to take and overrates, with the columns of `recommend`."""
-        return advice.table(self.fitted, self._people(user, ratings), "warnings", n, Policy(horizon=horizon), at)
+        return tables.table(
+            self._fitted, self._people(user, ratings), "warnings", n, Policy(horizon=horizon), _seconds(at)
+        )
 
     def ask(self, user: Users = None, n: int = 10, *, ratings: OwnRatings = None) -> pl.DataFrame:
         """The items whose stated belief would most improve her list. `value` is the expected rise in its gain."""
-        return advice.table(self.fitted, self._people(user, ratings), "questions", n)
+        return tables.table(self._fitted, self._people(user, ratings), "questions", n)
 
     def predict(self, pairs: Source, **options: Unpack[TableOptions]) -> pl.DataFrame:
         """`user`, `item`, `rating`, its 90% interval `low` to `high`, and `belief`, in the order of `pairs`.
 
         A user or an item that the model has never seen gets the prediction for a typical newcomer.
         """
-        return predict(self.fitted, read_pairs(pairs, **options)).drop("sd")
+        return predict(self._fitted, read_pairs(pairs, **options)).drop("sd")
 
     def world(self) -> "World":
         """A world to simulate: these items and users as they stand now, with true values drawn from the posterior."""
-        from exante.models.world import FittedWorld  # recommending needs none of the simulator
+        from exante.models.world.world import FittedWorld  # recommending needs none of the simulator
 
-        return FittedWorld(self.fitted)
+        return FittedWorld(self._fitted)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, atomically. It holds the users' histories, so guard it as you do the log."""
-        save_fitted(self.fitted, path)
+        save_fitted(self._fitted, path)
 
     def _people(self, user: Users, ratings: OwnRatings) -> People:
-        fitted = self.fitted
+        fitted = self._fitted
         if user is None and ratings is None:
             return fitted.everyone
         several = isinstance(user, Iterable) and not isinstance(user, str)
@@ -160,3 +185,7 @@ class Model:
         else:
             events = [(name, item, rating, time) for item, time, rating in read_history(ratings).iter_rows()]
         return fitted.people([name], events, forget=not ids)
+
+
+def _seconds(at: When) -> float | None:
+    return None if at is None else parse_time(at)

@@ -14,25 +14,17 @@ from exante.studies.study import Study
 from exante.support.errors import InputError, unknown
 from exante.world.draws import Population
 
+SideRuns = Mapping[str, Callable[[], Results]]
+
 
 class Run(Results):
     """Tidy Polars tables of a finished simulation, and its report."""
 
-    def __init__(self, results: Results, folder: Path | None) -> None:
+    def __init__(
+        self, results: Results, folder: Path | None, study: Study | None = None, sides: SideRuns | None = None
+    ) -> None:
         vars(self).update(vars(results))
-        self._folder = folder
-        self._study: Study | None = None
-        self._side_runs: dict[str, Callable[[], Results]] = {}
-
-    @classmethod
-    def of(cls, study: Study, runner: Runner, out: str | Path | None, sides: Mapping[str, Mapping[str, Any]]) -> "Run":
-        """Run a study. Its side studies wait until a report needs them."""
-        folder = None if out is None else Path(out)
-        run = cls(runner.run(study, folder), folder)
-        run._study, local = study, Runner(runner.threads, progress=runner.progress, remarks=False)
-        for name, changes in sides.items():
-            run._side_runs[name] = cache(partial(_run_side, local, study, changes, folder and folder / "sides" / name))
-        return run
+        self._folder, self._study, self._side_runs = folder, study, sides or {}
 
     def report(
         self,
@@ -47,11 +39,7 @@ class Run(Results):
         Without a path, a saved run writes `report.html` and `figures/` in its own folder. `metrics` and `against`
         choose what to draw against which settings; a paper then gets the general report too.
         """
-        if path is None:
-            if self._folder is None:
-                raise InputError("give the report a path, since this run was not saved in a folder")
-            path, figures = self._folder / "report.html", figures or self._folder / "figures"
-        places = Path(path), None if figures is None else Path(figures)
+        places = report_places(self._folder, path, figures)
         metrics, against = ([each] if isinstance(each, str) else list(each) for each in (metrics, against))
         edition = None if metrics or against else self.about["edition"]
         # Imported here, since Matplotlib is slow to load.
@@ -109,10 +97,26 @@ class Run(Results):
     def _audit_findings(self) -> dict[str, Any] | None:
         if self._folder is None or not (self._folder / "audit").is_dir():
             return None
-        from exante.studies.audit import saved_findings  # which loads the models
+        from exante.studies.audit.findings import saved_findings  # which loads the models
 
         return saved_findings(self._folder)
 
 
-def _run_side(runner: Runner, study: Study, changes: Mapping[str, Any], folder: Path | None) -> Results:
-    return runner.run(study.varied(**changes), folder)
+def run_study(study: Study, runner: Runner, out: str | Path | None, sides: Mapping[str, Mapping[str, Any]]) -> Run:
+    """`sides` are changes to the study. They wait until a report needs them."""
+    folder = None if out is None else Path(out)
+    local = Runner(runner.threads, progress=runner.progress, remarks=False)
+
+    def run_side(name: str) -> Results:
+        return local.run(study.varied(**sides[name]), folder and folder / "sides" / name)
+
+    return Run(runner.run(study, folder), folder, study, {name: cache(partial(run_side, name)) for name in sides})
+
+
+def report_places(folder: Path | None, page: str | Path | None, figures: str | Path | None) -> tuple[Path, Path | None]:
+    """Where a report and its figures go: as told, or else into the result's own folder."""
+    if page is not None:
+        return Path(page), None if figures is None else Path(figures)
+    if folder is None:
+        raise InputError("give the report a path, since this result was not saved in a folder")
+    return folder / "report.html", Path(figures or folder / "figures")

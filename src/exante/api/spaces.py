@@ -9,9 +9,10 @@ import numpy as np
 from exante.data.item_tables import read_item_table
 from exante.support.arrays import Floats
 from exante.support.errors import InputError, unknown
+from exante.world.catalogue import checked_table
 from exante.world.dense import ByCovariance, ByDistance, check_size
 from exante.world.low_rank import Directions
-from exante.world.spaces import Ring, checked_table
+from exante.world.ring import Ring
 from exante.world.world import World
 
 
@@ -92,7 +93,7 @@ def world_from(table: Mapping[str, Any], folder: Path) -> World:
         raise InputError(f"{kind} must be the path of a file, not {source!r}")
     if kind == "model":
         from exante.models.store import load_fitted  # no other world needs the models
-        from exante.models.world import FittedWorld
+        from exante.models.world.world import FittedWorld
 
         return FittedWorld(load_fitted(folder / source))
     return World(_FROM_FILES[kind](folder / source, **options))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from exante.api.run import Run
+from exante.api.run import Run, run_study
 from exante.studies import sides
 from exante.studies.files import paper_study, read_study
 from exante.studies.folder import Folder
@@ -32,7 +32,7 @@ def simulate(
     may hold "users" and "paths", for a row per user or per choice. With `out`, results are saved there as they come.
     """
     study = Study({"world": world, "recommenders": recommenders, "keep": keep, **settings})
-    return Run.of(study, Runner(threads, progress=progress), out, sides.of_comparison(study))
+    return run_study(study, Runner(threads, progress=progress), out, sides.of_comparison(study))
 
 
 def run(
@@ -52,7 +52,7 @@ def run(
     )
     planned = Study(_with_worlds(spec, folder), plugin_folder=folder)
     with _runner(threads, scheduler, progress) as runner:
-        return Run.of(planned, runner, out, sides.of_comparison(planned))
+        return run_study(planned, runner, out, sides.of_comparison(planned))
 
 
 def paper(
@@ -69,7 +69,7 @@ def paper(
     changes = {name: value for name, value in (("seed", seed), ("populations", populations)) if value is not None}
     study = Study(read_study(paper_study(edition)) | changes, edition=int(edition))
     with _runner(threads, scheduler, progress) as runner:
-        return Run.of(study, runner, out, sides.of_paper(int(edition)))
+        return run_study(study, runner, out, sides.of_paper(int(edition)))
 
 
 def load_run(folder: str | Path) -> Run:

@@ -52,11 +52,15 @@ class CholeskyBeliefs(Beliefs):
         room = self.evidence.item.shape[1]
         self._factor = widened(self._factor, room * (room + 1) // 2 - self._factor.shape[1])
 
-    def _solve(self, first: int, risk_aversion: Floats, common_only: bool, out: Floats) -> None:
-        if not len(self._variances) and risk_aversion.any():
-            common, common_variance, own, own_variance = self.uncertainty
+    def _keep_variances(self) -> None:
+        """They take as much room as the prior, and only users who mind risk need them."""
+        if not len(self._variances):
             self._variances = padded(*self.prior.shape)
-            self._variances[:, : common.size] = common_variance * common.diagonal + own_variance * own.diagonal
+            self._variances[:, : self.uncertainty.own.size] = self.uncertainty.variances
+
+    def _solve(self, first: int, risk_aversion: Floats, common_only: bool, out: Floats) -> None:
+        if risk_aversion.any():
+            self._keep_variances()
         state = self.evidence, self.prior, self._factor, self._done, self._variances
         weights = np.empty(self.evidence.item.shape[1])
         _solve(*state, self._parts, weights, first, risk_aversion, common_only, out)

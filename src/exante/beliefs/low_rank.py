@@ -43,10 +43,7 @@ class LowRankBeliefs(CholeskyBeliefs):
 
     def _variances_of(self, users: slice) -> Floats:
         """Each number takes off the square of its column of the factor, once."""
-        if not len(self._variances):
-            common, common_variance, own, own_variance = self.uncertainty
-            self._variances = padded(*self.prior.shape)
-            self._variances[:, : common.size] = common_variance * common.diagonal + own_variance * own.diagonal
+        self._keep_variances()
         variances, counted, count = self._variances[users], self._done[1, users], self.evidence.count[users]
         weights, columns = np.empty((len(count), self.evidence.item.shape[1])), padded(*variances.shape, fill=None)
         while (counted < count).any():

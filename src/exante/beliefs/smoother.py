@@ -34,7 +34,8 @@ from exante.beliefs.evidence import SETTLED, Beliefs, Evidence, Sign, surprise, 
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import lean_kernel, step
 from exante.support.lanes import WIDTH, load, store
-from exante.world.covariance import RingCovariance, Uncertainty
+from exante.world.covariance import Uncertainty
+from exante.world.ring_covariance import RingCovariance
 
 # What is kept for each thing seen, as columns. Vectors take two, and symmetric matrices three.
 _PLACE, _OWN_LOADING, _PRECISION, _WEIGHED, _GAIN, _M, _D, _R, _N, _COLUMNS = 0, 1, 2, 3, 4, 6, 8, 11, 13, 16

@@ -5,8 +5,9 @@ from exante.beliefs.evidence import Beliefs
 from exante.beliefs.low_rank import LowRankBeliefs
 from exante.beliefs.smoother import SmoothedBeliefs
 from exante.support.arrays import Floats
-from exante.world.covariance import RingCovariance, Uncertainty
+from exante.world.covariance import Uncertainty
 from exante.world.low_rank import LowRankCovariance
+from exante.world.ring_covariance import RingCovariance
 
 
 def new_beliefs(prior: Floats, uncertainty: Uncertainty) -> Beliefs:

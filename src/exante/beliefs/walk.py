@@ -13,8 +13,8 @@ from exante.beliefs.evidence import SETTLED
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import lean_kernel, step
 from exante.support.lanes import WIDTH, Lanes, largest, load, padded, spread, store, wrap
-from exante.world.covariance import RingCovariance
 from exante.world.draws import Draws, Mix
+from exante.world.ring_covariance import RingCovariance
 
 ABREAST = 5
 """Walks that advance together. One alone is a chain of dependent steps, which leaves most of a core idle."""

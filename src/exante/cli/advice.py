@@ -28,7 +28,7 @@ OwnRatings = Annotated[
 
 @commands.command()
 def recommend(
-    model: ModelFile,
+    file: ModelFile,
     user: Annotated[list[str] | None, typer.Option(metavar="ID", help="The default is every user.")] = None,
     top: Top = 10,
     by: Annotated[
@@ -46,7 +46,7 @@ def recommend(
     trust: Annotated[float | None, typer.Option(help="How far a prediction moves her belief, from 0 to 1.")] = None,
     attention: Annotated[float | None, typer.Option(help="The chance that she considers a shown item.")] = None,
     at: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="When users will choose, since 1970, if not straight away.")
+        str | None, typer.Option(metavar="DATE", help="When users will choose, if not straight away. Or epoch time.")
     ] = None,
     columns: Columns = None,
     encoding: Encoding = None,
@@ -55,25 +55,25 @@ def recommend(
     from exante.api.model import load
     from exante.data.writing import write_table
 
-    check_output(out, model, ratings)
-    check_output(warnings, model, ratings)
+    check_output(out, file, ratings)
+    check_output(warnings, file, ratings)
     if out and warnings and out.resolve() == warnings.resolve():
         raise typer.BadParameter("it must differ from --out", param_hint="--warnings")
-    fitted, own = load(model), _history(ratings, columns, encoding)
+    model, own = load(file), _history(ratings, columns, encoding)
     prices = {"crowding": crowding, "narrowness": narrowness, "trust": trust, "attention": attention}
     asked: dict[str, Any] = {"ratings": own, "horizon": horizon, "at": at}
-    _deliver(fitted.recommend(user, top, by, **asked, **prices), out)  # type: ignore[arg-type]
+    _deliver(model.recommend(user, top, by, **asked, **prices), out)  # type: ignore[arg-type]
     if warnings:
-        write_table(fitted.warnings(user, top, **asked), warnings)
-    elif not out and fitted.fitted.scale and len(overrated := fitted.warnings(user, top, **asked)):
+        write_table(model.warnings(user, top, **asked), warnings)
+    elif not out and model.scale and len(overrated := model.warnings(user, top, **asked)):
         print("\nWarnings: likely to be taken, and overrated")
         _deliver(overrated, None)
-    _mark_uncalibrated(fitted)
+    _mark_uncalibrated(model)
 
 
 @commands.command()
 def predict(
-    model: ModelFile,
+    file: ModelFile,
     pairs: Annotated[Path, typer.Argument(metavar="PAIRS", help="A table of user and item.")],
     out: Out = None,
     columns: Columns = None,
@@ -82,19 +82,19 @@ def predict(
     """Predict the rating, its 90% interval and the user's own expectation for each pair."""
     from exante.api.model import load
 
-    check_output(out, model, pairs)
-    fitted = load(model)
-    table = fitted.predict(pairs, columns=parse_columns(columns), encoding=encoding)
+    check_output(out, file, pairs)
+    model = load(file)
+    table = model.predict(pairs, columns=parse_columns(columns), encoding=encoding)
     _deliver(table, out)
-    for role, known in (("user", fitted.fitted.users), ("item", fitted.fitted.items)):
+    for role, known in (("user", model.users), ("item", model.items)):
         if len(new := table[role].filter(~table[role].is_in(known))):
             remark(f"Pairs whose {role} is new to the model, and taken as typical: {len(new):,}, such as {new[0]!r}.")
-    _mark_uncalibrated(fitted)
+    _mark_uncalibrated(model)
 
 
 @commands.command()
 def ask(
-    model: ModelFile,
+    file: ModelFile,
     user: Annotated[str | None, typer.Option(metavar="ID", help="The user to ask.")] = None,
     top: Top = 10,
     out: Out = None,
@@ -107,10 +107,10 @@ def ask(
 
     if user is None and ratings is None:
         raise typer.BadParameter("name a user, or give a new user's --ratings", param_hint="--user")
-    check_output(out, model, ratings)
-    fitted = load(model)
-    _deliver(fitted.ask(user, top, ratings=_history(ratings, columns, encoding)), out)
-    _mark_uncalibrated(fitted)
+    check_output(out, file, ratings)
+    model = load(file)
+    _deliver(model.ask(user, top, ratings=_history(ratings, columns, encoding)), out)
+    _mark_uncalibrated(model)
 
 
 def _history(ratings: Path | None, columns: list[str] | None, encoding: str | None) -> "pl.DataFrame | None":
@@ -132,5 +132,5 @@ def _deliver(table: "pl.DataFrame", out: Path | None) -> None:
 
 
 def _mark_uncalibrated(model: "Model") -> None:
-    if model.fitted.scale and not model.fitted.calibrated:
+    if model.scale and not model.calibrated:
         remark("Beliefs are not calibrated: they are inferred from ratings and choices, for want of stated ones.")

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from exante.cli import audit, logs, serve, simulation
+from exante.cli import advice, audit, logs, serve, simulation
 from exante.support.errors import ExanteError
 from exante.support.version import __version__
 
 _INTERRUPTED = 130
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (simulation, logs, audit, serve):
+for module in (simulation, logs, advice, audit, serve):
     app.add_typer(module.commands)
 
 
@@ -33,8 +33,12 @@ def _about(
 def main() -> None:
     try:
         app()
-    except (ExanteError, OSError) as error:
+    except ExanteError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error.strerror or error}"
+        )
     except MemoryError as error:
         sys.exit(f"error: out of memory. {error}")
     except SystemExit as stop:

@@ -7,8 +7,8 @@ import typer
 
 import exante
 from exante.cli.log_options import reads_a_log
-from exante.cli.options import Out, Report, Threads, result_folder
-from exante.cli.printing import print_table, remark
+from exante.cli.options import Out, Report, Seed, Threads, result_folder
+from exante.cli.printing import print_summary, print_table, remark
 from exante.world.settings import Experiment
 
 if TYPE_CHECKING:
@@ -46,13 +46,12 @@ def audit(
     every: Annotated[int | None, _setting("every")] = None,
     attention: Annotated[float | None, _setting("attention")] = None,
     disclosure: Annotated[str | None, _setting("disclosure")] = None,
-    seed: Annotated[int, typer.Option(help="Fixes the fit and every draw.")] = 0,
+    seed: Seed = 0,
     threads: Threads = None,
     report: Report = True,
 ) -> None:
     """Ask what recommenders would do to your own users, and what happens with none."""
     from exante.api.audit import DEFAULT_RECOMMENDERS
-    from exante.cli.simulation import print_summary
 
     folder, names = result_folder(out, "audit"), ",".join(recommender or DEFAULT_RECOMMENDERS)
     sizes: dict[str, Any] = {"users": users, "populations": populations, "periods": periods, "seed": seed}

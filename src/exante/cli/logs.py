@@ -1,22 +1,19 @@
-"""The commands that start from logs: data, fit and evaluate. Those that start from a model are in `advice`."""
+"""The commands that start from logs: fit, evaluate and data."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from exante.cli import advice
+import exante
 from exante.cli.log_options import Ratings, check_output, reads_a_log
+from exante.cli.options import Seed, Threads
 from exante.cli.printing import print_table, remark
 
 if TYPE_CHECKING:
     from exante.data.reading import LogOptions
 
 commands = typer.Typer()
-commands.add_typer(advice.commands)
-
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
-Threads = Annotated[int | None, typer.Option(help="The default is one per core.")]
 
 
 @commands.command()
@@ -30,13 +27,12 @@ def fit(
     threads: Threads = None,
 ) -> None:
     """Fit the rating, belief and choice models to a log."""
-    from exante.api import model
     from exante.models.store import check_model_destination
 
     check_model_destination(out)
-    fitted = model.fit(ratings, seed=seed, threads=threads, **options)
-    fitted.save(out)
-    print(*fitted.summary(), sep="\n")
+    model = exante.fit(ratings, seed=seed, threads=threads, **options)
+    model.save(out)
+    print(*model.summary(), sep="\n")
     remark(f"Wrote {out}.")
 
 
@@ -53,11 +49,10 @@ def evaluate(
     threads: Threads = None,
 ) -> None:
     """Fit on earlier events, test on later ones, and compare with simple baselines."""
-    from exante.api import evaluation
     from exante.data.writing import write_table
 
     check_output(out, ratings, *options.values())
-    result = evaluation.evaluate(ratings, at=at, test_share=test_share, n=top, seed=seed, threads=threads, **options)
+    result = exante.evaluate(ratings, at=at, test_share=test_share, n=top, seed=seed, threads=threads, **options)
     print_table(result.table.columns, result.table.iter_rows())
     print("", *result.notes, sep="\n")
     if out:

@@ -16,6 +16,7 @@ Out = Annotated[
 Threads = Annotated[
     int | None, typer.Option(help="Threads to use; all cores if not given. Results do not depend on it.")
 ]
+Seed = Annotated[int, typer.Option(help="Fixes every draw.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler, not on local threads.")
 ]

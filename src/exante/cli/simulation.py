@@ -7,7 +7,7 @@ import typer
 
 import exante
 from exante.cli.options import Out, Report, Scheduler, Threads, result_folder, with_settings
-from exante.cli.printing import print_table, remark
+from exante.cli.printing import print_summary, print_table, remark, with_margin
 
 if TYPE_CHECKING:
     from exante.api.run import Run
@@ -36,9 +36,11 @@ def paper(
     folder = result_folder(out, f"paper-{edition}")
     run = exante.paper(edition, folder, seed=seed, populations=populations, threads=threads, scheduler=scheduler)
     if edition == 2019:
-        from exante.studies.paper_2019 import table_one
+        from exante.studies.papers.paper_2019 import table_one
 
-        rows = [(row["metric"], row["recommender"], _estimate(row), _printed(row["printed"])) for row in table_one(run)]
+        rows = [
+            (row["metric"], row["recommender"], with_margin(row), _printed(row["printed"])) for row in table_one(run)
+        ]
         print_table(["Table 1", "regime", "this run (95%)", "printed"], rows)
         print('The paper prints same_period_match as "homogeneity". The report says where and why the columns differ.')
     else:
@@ -77,7 +79,7 @@ def simulate(
 
 
 @commands.command("run")
-def run_study(
+def run_file(
     study: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="Settings, of which any may be a list.")],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Folder for the results; results/STUDY if not given.")
@@ -112,25 +114,8 @@ def check(recommender: Annotated[str, typer.Argument(metavar="MODULE:CLASS", hel
         print(f"ok  {passed}")
 
 
-def _estimate(row: dict[str, Any]) -> str | None:
-    if row["mean"] is None:
-        return None
-    decimals = 1 if abs(row["mean"]) >= 10 else 5 if 0 < abs(row["mean"]) < 0.01 else 4
-    margin = "" if row["high"] is None else f" +/- {row['high'] - row['mean']:.{decimals}f}"
-    return f"{row['mean']:.{decimals}f}{margin}"
-
-
 def _printed(value: float | None) -> str | None:
     return None if value is None else f"{value:g}"
-
-
-def print_summary(run: "Run") -> None:
-    cells: dict[str, list[str | None]] = {}
-    for row in run.summary().to_dicts():
-        cells.setdefault(row["metric"], []).append(_estimate(row))
-    print_table(["mean (95%)", *run.recommenders], ([metric, *row] for metric, row in cells.items()))
-    for note in run.about["notes"]:
-        print(note)
 
 
 def _finish(run: "Run", folder: Path, report: bool) -> None:

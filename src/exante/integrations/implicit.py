@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from exante.integrations.retraining import Retrained
 from exante.recommenders.view import Events, View
 from exante.support.arrays import Floats, Ints
+from exante.support.blas import one_blas_thread
 from exante.support.errors import InputError, require_extra
 
 _REFINING_ITERATIONS = 2
@@ -62,5 +62,5 @@ class Implicit(Retrained):
 def _als(options: dict[str, Any]) -> Any:
     from implicit.cpu.als import AlternatingLeastSquares
 
-    with threadpool_limits(1, "blas"):  # as it will be in training; else it warns
+    with one_blas_thread:  # as it will be in training; else it warns
         return AlternatingLeastSquares(**{"factors": 32, "regularization": 50.0, "alpha": 5.0} | options)

@@ -7,8 +7,8 @@ import polars as pl
 from scipy import sparse
 
 from exante.data.log import Log
-from exante.models.embedding import principal_axes
-from exante.models.links import Links
+from exante.models.learning.embedding import principal_axes
+from exante.models.learning.links import Links
 from exante.support.arrays import Bools, Floats, Ints
 
 COMMONEST_LABELS = 500
@@ -79,6 +79,7 @@ def bumps(values: Floats, count: int) -> Floats:
 def _label_axes(labels: pl.Series, weights: Floats, most: int, damping: float) -> Floats:
     """Principal components of which item has which label. `damping` quietens items with many labels."""
     pairs = labels.to_frame("label").with_row_index("item").explode("label").drop_nulls()
+    pairs = pairs.with_columns(pl.col("label").str.normalize("NFKC").str.to_lowercase()).unique(maintain_order=True)
     counted = pairs.group_by("label").len().filter(pl.col("len") > 1).sort("len", "label", descending=True)
     pairs = pairs.join(counted.head(COMMONEST_LABELS).with_row_index("code"), "label", maintain_order="left")
     items, codes = pairs["item"].to_numpy(), pairs["code"].to_numpy()

@@ -11,14 +11,14 @@ import numpy as np
 import polars as pl
 
 from exante.data.log import Scale
-from exante.models.belief import BeliefModel
-from exante.models.cells import table_of
-from exante.models.choice import ChoiceModel
-from exante.models.embedding import unit_rows
-from exante.models.options import Option, SetModel, with_statements
-from exante.models.people import People
-from exante.models.rating import RatingModel
-from exante.models.regression import Estimate
+from exante.models.belief.model import BeliefModel
+from exante.models.choice.model import ChoiceModel
+from exante.models.choice.sets import Option, SetModel, with_statements
+from exante.models.history.cells import table_of
+from exante.models.history.people import People
+from exante.models.learning.embedding import unit_rows
+from exante.models.learning.regression import Estimate
+from exante.models.rating.model import RatingModel
 from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError
 

@@ -12,21 +12,25 @@ from typing import Any
 import numpy as np
 
 from exante.data.log import Log, Scale
-from exante.models.awareness import awareness_of
-from exante.models.belief import BeliefModel, public_knowledge, rational_believer
-from exante.models.belief_fitting import calibrate_on_ratings, calibrate_on_statements
-from exante.models.choice import ChoiceModel, Trial, calibrate_on_choices, trial_of
+from exante.models.advice.gain import worth_of
+from exante.models.belief.fitting import calibrate_on_ratings, calibrate_on_statements
+from exante.models.belief.model import BeliefModel, public_knowledge, rational_believer
+from exante.models.choice.awareness import awareness_of
+from exante.models.choice.fitting import Trial, calibrate_on_choices, trial_of
+from exante.models.choice.model import ChoiceModel
+from exante.models.choice.risk import estimate_risk_aversion
+from exante.models.choice.sets import Option, fit_sets, with_statements
 from exante.models.content import Content, content_of
 from exante.models.fitted import Fitted, Influence
-from exante.models.gain import worth_of
-from exante.models.gibbs import Factors
+from exante.models.history.events import Events
+from exante.models.history.people import People, people_of, with_times
 from exante.models.influence import estimate_influence
-from exante.models.options import Option, estimate_risk_aversion, fit_sets, with_statements
-from exante.models.people import Events, People, people_of, with_times
-from exante.models.rating import RatingModel, calibrate, centre_and_spread, fit_rating
+from exante.models.rating.gibbs import Factors
+from exante.models.rating.model import RatingModel, calibrate, centre_and_spread, fit_rating
 from exante.support.errors import InputError
 from exante.support.progress import progress_bar
 from exante.support.threads import map_on_threads, thread_count
+from exante.world.settings import checked_seed
 
 REHEARSING_USERS = (250, 2_000)
 REHEARSED_CELLS = 80_000_000
@@ -64,9 +68,7 @@ def sweeps_for(rated: Events) -> int:
 
 
 def fit_models(log: Log, seed: int = 0, threads: int | None = None, progress: bool = True) -> Fitted:
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
-    threads = thread_count(threads)
+    seed, threads = checked_seed(seed), thread_count(threads)
     random, for_ratings = np.random.default_rng(seed).spawn(2)
     everyone = people_of(log, random)
     if not len(everyone.taken):

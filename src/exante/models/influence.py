@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from exante.models.advice.gain import anyway
+from exante.models.advice.outlook import Outlook, over_blocks
+from exante.models.advice.policy import Policy
 from exante.models.fitted import Effect, Fitted, Influence
-from exante.models.gain import Outlook, Policy, anyway
-from exante.models.moments import Sample, moments_of
-from exante.models.ranking import over_blocks
-from exante.models.regression import Estimate
+from exante.models.history.moments import Sample, moments_of
+from exante.models.learning.regression import Estimate
 from exante.support.arrays import Floats, Ints
 
 LEAST_ROWS, MOST_ROWS = 30, 100_000

@@ -11,20 +11,21 @@ from typing import Any
 import numpy as np
 
 from exante.data.log import Scale
-from exante.models.awareness import Awareness
-from exante.models.belief import BeliefModel, Doubt, Public
-from exante.models.choice import ChoiceModel
-from exante.models.ease import Ease
+from exante.models.belief.model import BeliefModel, Doubt, Public
+from exante.models.choice.awareness import Awareness
+from exante.models.choice.ease import Ease
+from exante.models.choice.model import ChoiceModel
+from exante.models.choice.sets import SetModel
+from exante.models.choice.trend import Trend
 from exante.models.fitted import Effect, Fitted, Influence
-from exante.models.links import Links
-from exante.models.logit import Logit
-from exante.models.nearby import Nearby
-from exante.models.options import SetModel
-from exante.models.people import Events, People, Statements
-from exante.models.priors import Signatures
-from exante.models.rating import Calibration, RatingModel
-from exante.models.regression import Estimate
-from exante.models.trend import Trend
+from exante.models.history.events import Events, Statements
+from exante.models.history.people import People
+from exante.models.learning.links import Links
+from exante.models.learning.logit import Logit
+from exante.models.learning.nearby import Nearby
+from exante.models.learning.regression import Estimate
+from exante.models.rating.model import Calibration, RatingModel
+from exante.models.rating.priors import Signatures
 from exante.support.errors import InputError
 from exante.support.files import atomic_path
 from exante.support.version import __version__

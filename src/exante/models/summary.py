@@ -3,7 +3,7 @@
 import math
 
 from exante.models.fitted import Effect, Fitted
-from exante.models.regression import Estimate
+from exante.models.learning.regression import Estimate
 
 
 def summary(fitted: Fitted) -> list[str]:

@@ -27,8 +27,8 @@ BUILT_IN = {
     "ex-post-beliefs": "exante.recommenders.ex_post:ExPostBeliefs",
     "ex-ante": "exante.recommenders.ex_ante:ExAnte",
     "balanced": "exante.recommenders.balanced:Balanced",
-    "by-rating": "exante.models.rankers:ByRating",
-    "by-gain": "exante.models.rankers:ByGain",
+    "by-rating": "exante.models.world.rankers:ByRating",
+    "by-gain": "exante.models.world.rankers:ByGain",
     "implicit-als": "exante.integrations.implicit:Implicit",
     "lenskit": "exante.integrations.lenskit:LensKit",
 }

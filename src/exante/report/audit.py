@@ -13,10 +13,10 @@ from exante.metrics.intervals import mean_intervals
 from exante.report.charts import Looks, draw_lines, house_style, looks, metrics_against, panels
 from exante.report.comparison import MAIN_METRICS, by_metric, frontier, levels, shared_context
 from exante.report.page import write_page
-from exante.studies.assumptions import AS_AUDITED, FLATTERY
-from exante.studies.audit import Findings
+from exante.studies.audit.assumptions import AS_AUDITED, FLATTERY
+from exante.studies.audit.findings import Findings
+from exante.studies.audit.trust import GAP_TO_CLOSE, RATING_TOLERANCE
 from exante.studies.results import Results
-from exante.studies.trust import GAP_TO_CLOSE, RATING_TOLERANCE
 
 _TIME_METRICS = ("welfare", "diversity", "homogeneity", "step_distance", "local_share", "compliance")
 _GAIN_LABELS = ("Change in mean rating", "Change in diversity", "Change in homogeneity")

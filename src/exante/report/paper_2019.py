@@ -11,7 +11,7 @@ from exante.metrics.intervals import mean_intervals
 from exante.report.charts import Looks, draw_lines, house_style, looks, metrics_against, panels
 from exante.report.comparison import shared_context
 from exante.report.page import write_page
-from exante.studies import paper_2019
+from exante.studies.papers import paper_2019
 from exante.studies.results import Results
 
 

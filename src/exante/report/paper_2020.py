@@ -10,8 +10,8 @@ from exante.metrics.intervals import mean_intervals
 from exante.report.charts import Looks, draw_lines, house_style, looks, metrics_against, panels
 from exante.report.comparison import MAIN_METRICS, levels, shared_context
 from exante.report.page import write_page
-from exante.studies import paper_2020
-from exante.studies.claims import correlation
+from exante.studies.papers import paper_2020
+from exante.studies.papers.claims import correlation
 from exante.studies.results import Results
 
 

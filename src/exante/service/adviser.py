@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from exante.models import advice
+from exante.models.advice import tables
 from exante.models.fitted import Fitted
-from exante.models.people import People
+from exante.models.history.people import People
 from exante.service.store import Entry, Event, Slate, Store
 from exante.support.errors import InputError
 
@@ -50,7 +50,7 @@ class Adviser:
         """Loads the compiled code, so that the first visitor does not wait for it."""
         best = self.fitted.scale.high if self.fitted.scale else None
         events = [Event("", kind, self.fitted.items[0], best, 3, None, time.time()) for kind in ("rating", "belief")]
-        advice.consult(self.fitted, self._people({self.fitted.users[0]: events}, False), 1)
+        tables.consult(self.fitted, self._people({self.fitted.users[0]: events}, False), 1)
 
     def title(self, item: str) -> Record:
         code = self.fitted.item_index.get(item)
@@ -73,7 +73,7 @@ class Adviser:
         for (n, forget), group in alike.items():
             # Enough candidates that the lists stay full after the hold-out, and without what another holds.
             wanted = math.ceil((n + 3 * math.sqrt(n * self.hold_out)) / (1 - self.hold_out)) + QUESTIONS
-            for kind, found in advice.consult(self.fitted, self._people(group, forget), wanted).items():
+            for kind, found in tables.consult(self.fitted, self._people(group, forget), wanted).items():
                 for row in found:
                     rows[row["user"], n][kind].append(row)
         served = [self._serve(user, n, rows[user, n], histories[user]) for user, n in inquiries]

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
-from threadpoolctl import threadpool_limits
 
 from exante.models.store import load_fitted
 from exante.service.adviser import check_hold_out
@@ -14,6 +13,7 @@ from exante.service.app import create_app
 from exante.service.database import describe
 from exante.service.guard import is_loopback
 from exante.service.store import Store
+from exante.support.blas import one_blas_thread
 from exante.support.errors import InputError
 
 SHORTEST_KEY = 16
@@ -35,7 +35,7 @@ def run(
     if api_key is not None and (len(api_key) < SHORTEST_KEY or not all("!" <= letter <= "~" for letter in api_key)):
         raise InputError(f"the API key must be {SHORTEST_KEY} or more ASCII characters, with no spaces")
     fitted = load_fitted(model)
-    with _listen(host, port) as listener, Store(database) as store, threadpool_limits(1, "blas"):
+    with _listen(host, port) as listener, Store(database) as store, one_blas_thread:
         app = create_app(fitted, lambda: load_fitted(model), store, api_key, hold_out)
         del fitted  # so that a swap frees it
         gc.freeze()  # a full collection of what the imports made would stall every request in flight

@@ -15,8 +15,8 @@ from exante.simulation.cell import Cell
 from exante.simulation.loop import Played, play
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import lean_kernel
-from exante.world.covariance import RingCovariance
 from exante.world.draws import Block, Draws, Population, Stream, blocks
+from exante.world.ring_covariance import RingCovariance
 
 _REGIME_ENTRIES = {name: Entry(name, name) for name in REGIMES}
 

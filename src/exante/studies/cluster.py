@@ -8,12 +8,11 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from exante.recommenders.source import own_modules
 from exante.simulation.batch import Oversight
 from exante.studies.parts import Part
 from exante.studies.tasks import Task
+from exante.support.blas import one_blas_thread
 from exante.support.errors import ExanteError, require_extra
 from exante.support.version import __version__
 
@@ -93,5 +92,5 @@ def _packed(task: Task) -> bytes:
 def _run_packed(packed: bytes, version: str) -> Part:
     if version != __version__:
         raise ExanteError(f"a worker has exante {__version__} and this machine {version}; install the same on both")
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread:
         return pickle.loads(packed).run(Oversight())

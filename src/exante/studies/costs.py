@@ -13,8 +13,8 @@ from exante.simulation.batch import Arm, Batch, Oversight
 from exante.simulation.cell import Cell
 from exante.studies.study import Study
 from exante.support.errors import InputError
-from exante.world.covariance import RingCovariance
 from exante.world.draws import BLOCK_VALUES, Population
+from exante.world.ring_covariance import RingCovariance
 from exante.world.settings import Experiment
 
 _PILOT_USERS, _PILOT_PERIODS = 16, 10

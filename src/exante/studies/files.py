@@ -6,7 +6,7 @@ from typing import Any
 
 from exante.support.errors import InputError, unknown
 
-_SHIPPED = Path(__file__).with_name("shipped")
+_SHIPPED = Path(__file__).with_name("papers")
 
 
 def read_study(path: Path) -> dict[str, Any]:

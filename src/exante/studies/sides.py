@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from exante.studies.paper_2019 import OTHER_HORIZONS
+from exante.studies.papers.paper_2019 import OTHER_HORIZONS
 from exante.studies.study import Study
 
 _PRICES = [0, 0.25, 0.5, 1, 2, 4]

@@ -17,8 +17,8 @@ from exante.simulation.cell import Cell
 from exante.simulation.platform import check_admissible
 from exante.support.errors import InputError, unknown
 from exante.support.version import __version__
+from exante.world.ring import Ring
 from exante.world.settings import Experiment, Replication, Tastes
-from exante.world.spaces import Ring
 from exante.world.world import World
 
 MAX_ARMS = 1_000_000

@@ -2,13 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
+from exante.support.blas import one_blas_thread
 from exante.support.errors import InputError
+from exante.support.progress import progress_bar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -30,7 +30,7 @@ def map_on_threads(work: Callable[[Job], Result], jobs: Iterable[Job], threads: 
     count = thread_count(threads)
     pool = ThreadPoolExecutor(count)
     in_flight: deque[Future[Result]] = deque()
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread:
         try:
             for job in jobs:
                 in_flight.append(pool.submit(work, job))
@@ -40,6 +40,19 @@ def map_on_threads(work: Callable[[Job], Result], jobs: Iterable[Job], threads: 
                 yield _awaited(in_flight.popleft())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for running jobs
+
+
+def map_with_progress(
+    description: str, work: Callable[[Job], Result], jobs: Sequence[Job], threads: int | None, show: bool
+) -> Iterator[Result]:
+    """`map_on_threads` under a progress bar. A lone job, or a lone thread's, runs here and spares the pool."""
+    if len(jobs) == 1:
+        yield work(jobs[0])
+        return
+    with progress_bar(description, len(jobs), show) as advance:
+        for result in map(work, jobs) if threads == 1 else map_on_threads(work, jobs, threads):
+            advance(1)
+            yield result
 
 
 def _awaited(future: Future[Result]) -> Result:

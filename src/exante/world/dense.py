@@ -8,8 +8,8 @@ import numpy as np
 from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError
 from exante.support.lanes import padded_copy
+from exante.world.catalogue import Catalogue
 from exante.world.covariance import Covariance, Lookup
-from exante.world.spaces import Catalogue
 
 MAX_ITEMS = 10_000
 """A matrix of this many rows takes 0.8 GB, and a world holds three."""

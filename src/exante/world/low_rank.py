@@ -10,8 +10,8 @@ from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError
 from exante.support.jit import lean_kernel
 from exante.support.lanes import WIDTH, load, padded, padded_copy, store, whole
+from exante.world.catalogue import Catalogue
 from exante.world.covariance import Covariance, Factors
-from exante.world.spaces import Catalogue
 
 _CHUNK_VALUES = 2**18
 

@@ -136,3 +136,7 @@ class Experiment(Settings):
 class Replication(Settings):
     populations: Size = _about(50, "Independent populations; every interval is over these.")
     seed: Annotated[int, _range(0, 2**63 - 1)] = _about(0, "Fixes every draw.")
+
+
+def checked_seed(seed: int) -> int:
+    return Replication.checked({"seed": seed}).seed

@@ -14,8 +14,9 @@ from exante.support.lanes import padded_copy
 from exante.world.covariance import Uncertainty
 from exante.world.draws import Block, Draws, Mix, Population
 from exante.world.past import Past
+from exante.world.ring import Ring
 from exante.world.settings import Experiment, Tastes
-from exante.world.spaces import Ring, Space
+from exante.world.spaces import Space
 
 
 class World:

@@ -1,0 +1,1 @@
+"""The belief model: what she expects of an item now."""

@@ -1,0 +1,1 @@
+"""The choice model: what she takes unaided."""

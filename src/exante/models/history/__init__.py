@@ -1,0 +1,1 @@
+"""What the platform has seen of users, in the arrays that every model reads."""

@@ -1,0 +1,1 @@
+"""The rating model: what she will think of an item afterwards."""

@@ -1,0 +1,1 @@
+"""The fitted models as a world to simulate."""

@@ -1,0 +1,1 @@
+"""The two papers' studies, and their claims set against a run."""
