@@ -146,7 +146,7 @@ def test_choice_sets_are_grouped_and_checked(tmp_path):
     header = "user occasion item chosen price available"
     log = read_log(choices=table(header, *rows, ("b", 1, "z", 0, None, 0)))
     assert log.choices.select("occasion", "price").rows() == [(0, 2), (0, 4), (1, 3), (1, 5)]
-    assert (log.choices.drop("price").schema, log.attributes) == (CHOICES, ["price"])
+    assert log.choices.drop("price").schema == CHOICES
     broken = table(header, *rows, ("c", 1, "x", 1, None, 1), ("c", 1, "y", 0, 1, 1))
     assert len(read_log(choices=broken, set_aside=tmp_path / "bad.csv").choices) == 4
     with pytest.raises(InputError, match="row 1: occasion '1' has several chosen"):

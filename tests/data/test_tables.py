@@ -207,3 +207,36 @@ def test_pandas_zones_gaps_and_lists():
 def test_unnamed_columns_after_the_last_name_cost_nothing(tmp_path):
     path = saved(tmp_path, "user,item" + "," * 19_000 + "\n" + "1,2\n" * 3)
     assert len(read_table(File(path), LAYOUTS["pairs"]).columns) == 2
+
+
+@pytest.mark.parametrize("last", ["Total,,8.5,", "Grand total:,,,", "Average,,2.833,"])
+def test_a_last_row_of_totals_is_left_out(tmp_path, last):
+    log = read_log(saved(tmp_path, f"{CLEAN}{last}\n"))
+    assert rows_of(log) == ROWS
+    assert "of totals" in log.account[0]
+
+
+def test_a_user_may_be_called_total(tmp_path):
+    assert "Total" in read_log(saved(tmp_path, CLEAN + "Total,7,2,1700000300\n")).users
+
+
+@pytest.mark.parametrize(("role", "usual"), [("rating", "rating"), ("time", "timestamp")])
+def test_a_column_that_may_be_the_ratings_or_the_times_is_asked_about(tmp_path, role, usual):
+    path = saved(tmp_path, CLEAN.replace(usual, "Spalte"))
+    with pytest.raises(InputError, match=f"--columns {role}=Spalte"):
+        read_log(path)
+    assert rows_of(read_log(path, columns={role: "Spalte"})) == ROWS
+    assert read_log(path, columns={role: ""}).ratings[role].count() == 0
+
+
+def test_a_feature_is_never_dropped_for_its_spelling(tmp_path):
+    ratings = saved(tmp_path, CLEAN)
+    log = read_log(ratings, items=saved(tmp_path, "item;price\n007;1.234,50 €\n7;3,00 €\n", "items.csv"))
+    assert sorted(log.features[:, 0]) == [3, 1234.5]
+    with pytest.raises(InputError, match=r"line 2: price '1,234' is in a column that does not settle"):
+        read_log(ratings, items=saved(tmp_path, "item;price\n007;1,234\n7;3,000\n", "items.csv"))
+
+
+def test_tags_whose_ids_are_spelled_another_way_are_refused(tmp_path):
+    with pytest.raises(InputError, match="write them alike"):
+        read_log(saved(tmp_path, CLEAN), tags=saved(tmp_path, "item,tag\n7.0,spy\n", "tags.csv"))

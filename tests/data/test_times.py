@@ -36,3 +36,9 @@ def test_day_and_month_are_settled_by_the_column_or_by_the_user():
 def test_a_rare_spelling_among_many_bad_cells_is_still_read():
     cells = pl.Series(["2024-01-31"] * 500 + ["never"] * 500 + ["31 Jan 2024"] + ["never"] * 500)
     assert as_times(cells).count() == 501
+
+
+def test_a_format_also_applies_to_dates_of_digits_alone():
+    assert as_times(pl.Series([31012024]), "%d%m%Y")[0] == MIDNIGHT
+    assert as_times(pl.Series(["202401311305"]), "%Y%m%d%H%M")[0] == AFTERNOON
+    assert as_times(pl.Series([int(AFTERNOON)]), "%d/%m/%Y")[0] == AFTERNOON

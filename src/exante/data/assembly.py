@@ -35,6 +35,8 @@ def assemble(frames: dict[str, list[pl.DataFrame]], reading: Reading) -> Log:
         check_spelled_alike(everything[0][role], frame[role])
     reading.account += check_described(used, frames["items"])
     item_ids = distinct_ids([used, *(frame["item"] for frame in frames["items"])], "item")
+    for tagged in frames["tags"]:
+        check_spelled_alike(item_ids, tagged["item"])
     reading.account += [*look_alikes(users), *look_alikes(item_ids)]
     items, features, feature_names = catalogue(item_ids, frames["items"], frames["tags"])
 

@@ -2,10 +2,21 @@
 
 import polars as pl
 
+AMBIGUOUS = (
+    "is in a column that does not settle its decimal mark; save the numbers with one mark, and none for thousands"
+)
+
 _FLAGS = {
     **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], True),
     **dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], False),
 }
+_GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_SPELLINGS = {
+    point: rf"^[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}{_GAPS}]\d{{3}})+)(?:[{point}]\d+)?(?:[eE][+-]?\d+)?$"
+    for point, group in (".,", ",.")
+}
+"""Of a number, by its decimal mark."""
+_AMOUNT = r"^(?<minus>-?)(?<sign>\p{Sc}?)\s?(?<number>-?\d(?:[\d.,'\s]*\d)?)\s?(?<unit>[\p{Sc}%]?|\p{L}{1,8})$"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -25,17 +36,47 @@ def as_ids(cells: pl.Series) -> pl.Series:
 
 
 def as_numbers(cells: pl.Series) -> pl.Series:
-    """Finite floats. A decimal comma is read where the column shows that it cannot be a thousands mark."""
+    """Finite floats. Decimal commas and thousands marks are read where the column shows which is which."""
     if cells.dtype == pl.Float32 or not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         cells = as_text(cells)  # also keeps a 32-bit 0.1 from becoming 0.10000000149
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() > cells.null_count():
-        commas = cells.filter(cells.str.contains(r"^[+-]?\d*,\d+"))
-        could_be_thousands = commas.str.contains(r"^[+-]?[1-9]\d{0,2},\d{3}$").all()
-        if not could_be_thousands and not cells.str.contains(r"\d\.\d").any():
-            numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        numbers = _with_marks(cells.str.replace("\N{MINUS SIGN}", "-", literal=True))
     finite = numbers.is_finite()
     return numbers if finite.all() else numbers.set(~finite.fill_null(True), None)
+
+
+def _with_marks(text: pl.Series) -> pl.Series:
+    """The decimal mark is the one that some cell needs, if no cell needs the other. Else 1,234 stays unread."""
+    fits = {point: text.str.contains(spelling) for point, spelling in _SPELLINGS.items()}
+    needed = [point for point, other in (".,", ",.") if (fits[point] & ~fits[other]).any()]
+    point = needed[0] if len(needed) == 1 else "."
+    readable = fits[point] if len(needed) == 1 else fits["."] & fits[","]
+    digits = text.str.replace_all(rf"[^\d{point}eE+-]", "").str.replace(",", ".", literal=True)
+    return digits.zip_with(readable, text).cast(pl.Float64, strict=False)
+
+
+def as_amounts(cells: pl.Series) -> pl.Series:
+    """`as_numbers`, after taking off a currency sign or a unit, if every number in the column has the same."""
+    numbers = as_numbers(cells)
+    if numbers.null_count() == cells.null_count() or cells.dtype != pl.String:
+        return numbers
+    parts = cells.str.extract_groups(_AMOUNT).struct.unnest()
+    units = parts["sign"] + parts["unit"]
+    if units.drop_nulls().n_unique() != 1:
+        return numbers
+    return as_numbers((parts["minus"] + parts["number"]).fill_null(cells))
+
+
+def look_numeric(cells: pl.Series) -> bool:
+    """Whether most cells are meant as numbers, readable or not."""
+    meant = as_amounts(cells).is_not_null()
+    return 2 * (meant if meant.all() else meant | is_ambiguous(cells)).sum() > cells.count()
+
+
+def is_ambiguous(cells: pl.Series) -> pl.Series:
+    """Of cells that could not be read, those that are numbers under one decimal mark or the other."""
+    return as_text(cells).str.contains("|".join(_SPELLINGS.values()))
 
 
 def as_flags(cells: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from exante.data.rows import Rows, counted
-from exante.data.scale import likely_code
+from exante.data.scale import likely_code, look_like_ratings
 
 # MovieLens Beliefs fills unused fields with -1, 0 or NA.
 _BELIEFS_DATA_SET = {"user_rating_history", "ratings_for_additional_users", "belief_data"}
@@ -13,6 +13,7 @@ def ratings(rows: Rows) -> pl.DataFrame:
     """Also serves one user's history, which has no user column."""
     ids = {role: rows.ids(role) for role in ("user", "item") if role in rows}
     if "rating" not in rows:
+        rows.check_absent("rating", look_like_ratings)
         return rows.finish("row", {**ids, "time": rows.times(), "rating": rows.numbers("rating")})
     rating = _on_scale(rows, "rating")
     _leave_out_missing(rows, "rating", rating)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from exante.data.cells import as_ids, as_numbers, as_text
+from exante.data.cells import AMBIGUOUS, as_amounts, as_ids, as_numbers, as_text, is_ambiguous
 from exante.data.columns import Layout, plain
 from exante.data.rows import IDENTIFIER, Reading
 from exante.data.tables import Table
@@ -109,14 +109,13 @@ def _numbers(table: Table, places: list[int]) -> Any:
     out = np.empty((len(table.lines), len(places)), order="F")
     for at, place in enumerate(places):
         cells = table.columns[place]
-        numbers = as_numbers(cells)
+        numbers = as_amounts(cells)
         if numbers.has_nulls():
             row = numbers.is_null().arg_true()[0]
             where = f"{table.name}, {table.unit} {table.lines[row]}, column {table.header[place]!r}"
             if cells[row] is None:
                 raise InputError(f"{where} has a gap. Fill it, as with the column's mean, or leave that item out")
-            raise InputError(
-                f"{where}: {str(cells[row])[:60]!r} is not a number. Put a number there, or remove the row or column"
-            )
+            cure = "is not a number. Put a number there, or remove the row or column"
+            raise InputError(f"{where}: {str(cells[row])[:60]!r} {AMBIGUOUS if is_ambiguous(cells)[row] else cure}")
         out[:, at] = numbers.to_numpy()
     return out

@@ -45,7 +45,7 @@ class Log:
     beliefs: pl.DataFrame = field(default_factory=BELIEFS.to_frame)
     """Expected ratings, perhaps restated. `certainty` rises with sureness on any scale; `sd` is in rating units."""
     choices: pl.DataFrame = field(default_factory=CHOICES.to_frame)
-    """One row per option, then the `attributes`. An occasion's rows are adjacent, and exactly one is chosen."""
+    """One row per option, its attributes last. An occasion's rows are adjacent, and exactly one is chosen."""
     shown: pl.DataFrame = field(default_factory=SHOWN.to_frame)
     """Recommendations. A `held_out` one was withheld at random, and `probability` was the chance of that."""
     features: Floats | None = None
@@ -69,6 +69,8 @@ class Log:
         return self.ratings["time"].null_count() < len(self.ratings)
 
     @property
-    def attributes(self) -> list[str]:
-        """The numeric columns of `choices` that describe each option, such as its price."""
-        return [name for name in self.choices.columns if name not in CHOICES]
+    def taken(self) -> pl.DataFrame:
+        """The ratings, then the chosen options that she never rated. An item may have been chosen several times."""
+        chosen = self.choices.filter("chosen").select(*_EVENT)
+        unrated = chosen.join(self.ratings, ["user", "item"], "anti", maintain_order="left") if len(chosen) else chosen
+        return pl.concat([self.ratings, unrated], how="diagonal")

@@ -1,19 +1,20 @@
 """Checking a table's rows: each is read, left out for a reason that is counted, or refused with its line."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from exante.data.cells import as_flags, as_ids, as_numbers, as_text
+from exante.data.cells import AMBIGUOUS, as_amounts, as_flags, as_ids, as_numbers, as_text, is_ambiguous, look_numeric
 from exante.data.columns import LAYOUTS, Layout, plain
 from exante.data.log import Scale
 from exante.data.sources import ArrowTable, File, Source, tables_in
 from exante.data.tables import read_table
-from exante.data.times import as_times
+from exante.data.times import as_times, look_like_times
 from exante.support.errors import InputError
 
+_SAMPLE = 1000
 _ANSWERS = ("rating", "belief", "certainty", "sd", "prediction", "year")
 IDENTIFIER = re.compile(r"(?i:^$|^unnamed|(^|[\W_]|[it]mdb)(id|idx|index)[\W_\d]*$)|[a-z]I[dD]$")
 
@@ -106,6 +107,7 @@ class Rows:
         return as_text(self.cells(role)).str.normalize("NFC").str.replace_many({"\xa0": " ", "\x00": ""})
 
     def times(self) -> pl.Series:
+        self.check_absent("time", look_like_times)
         try:
             return self._parsed(
                 "time",
@@ -120,7 +122,7 @@ class Rows:
         cells = self.cells(role)
         if role not in self:
             return cells.cast(pl.Float64)
-        numbers = as_numbers(cells)
+        numbers = as_amounts(cells)
         unreadable = numbers.is_null() & cells.is_not_null()
         if len(codes := pl.Series([*self.reading.missing, *also_missing], dtype=pl.String)):
             declared = numbers.is_in(as_numbers(codes).drop_nulls().implode()).fill_null(False)
@@ -128,26 +130,44 @@ class Rows:
                 unreadable &= ~as_text(cells).is_in(codes.implode()).fill_null(False)
             # A code such as -1 or 0 is an ordinary value of a feature or a probability.
             numbers = numbers.set(declared, None) if role in _ANSWERS else numbers
-        self.refuse(unreadable, role, "is not a number; if it stands for a missing value, declare it with --missing")
+        if unreadable.any():
+            self.refuse(unreadable & is_ambiguous(cells), role, AMBIGUOUS)
+            self.refuse(
+                unreadable, role, "is not a number; if it stands for a missing value, declare it with --missing"
+            )
         return numbers
 
     def further_numbers(self, noun: str) -> dict[str, pl.Series]:
         """The other columns that hold mostly numbers, but for those named as ids."""
         found = {}
-        for place, (name, cells) in enumerate(zip(self.table.header, self.table.columns, strict=True)):
-            if place in self._used or IDENTIFIER.search(name):
-                continue
-            numbers = as_numbers(cells)
-            if 2 * numbers.count() <= cells.count():
+        for place, name, cells in self._further():
+            if not look_numeric(cells):
                 continue
             if name in self:
                 raise InputError(f"{self.table.name} has two columns that stand for {name!r}")
             self.places[name] = place
             self._used.add(place)
-            found[name] = numbers if numbers.count() == cells.count() else self.numbers(name)
+            found[name] = self.numbers(name)
         if found:
             self.remarks.append(f"took {counted(len(found), noun)} ({_some(list(found))})")
         return found
+
+    def check_absent(self, role: str, resembles: Callable[[pl.Series], bool]) -> None:
+        """Refuses to go on without an optional column while one of another name may well be it."""
+        if role in self or role in self.reading.columns:
+            return
+        for _, name, cells in self._further():
+            if cells.count() and resembles(cells.drop_nulls().head(_SAMPLE)):
+                raise InputError(
+                    f"{self.table.name} has no {role} column, unless {name!r} is it. "
+                    f"Say so with --columns {role}={name}, or say that there is none with --columns {role}="
+                )
+
+    def _further(self) -> Iterator[tuple[int, str, pl.Series]]:
+        """The columns that have no role, but for those named as ids."""
+        for place, (name, cells) in enumerate(zip(self.table.header, self.table.columns, strict=True)):
+            if place not in self._used and not IDENTIFIER.search(name):
+                yield place, name, cells
 
     def _parsed(self, role: str, parse: Callable[[pl.Series], pl.Series], complaint: str) -> pl.Series:
         cells = self.cells(role)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from exante.data.cells import as_numbers
 from exante.data.log import Scale
 from exante.support.errors import InputError
 
@@ -33,6 +34,12 @@ def scale_of(ratings: pl.Series, declared: Scale | None) -> Scale | None:
             if step <= gaps.min() and np.allclose(gaps / step, np.round(gaps / step)):
                 return Scale(low, high, round(step, 9))
     return Scale(low, high)
+
+
+def look_like_ratings(cells: pl.Series) -> bool:
+    """Small numbers on a few levels."""
+    levels = as_numbers(cells).drop_nulls().unique()
+    return 2 <= len(levels) <= MAX_LEVELS_TO_JUDGE and levels.abs().is_between(0, 100).all()
 
 
 def likely_code(ratings: pl.Series) -> float | None:

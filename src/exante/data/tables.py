@@ -6,7 +6,7 @@ import sys
 import zipfile
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from exante.data.columns import Layout
 from exante.data.delimited import FAULTS, SEPARATORS, Lines, cut, named, split_line
 from exante.data.ids import id_text
 from exante.data.sources import MAX_BYTES, ArrowTable, File, check_size, unreadable
+from exante.data.totals import ends_in_totals
 from exante.data.writing import unescape_formulas
 from exante.support.errors import InputError
 from exante.support.threads import map_on_threads
@@ -49,10 +50,11 @@ def read_table(source: File | ArrowTable, layout: Layout, kind: str = "", encodi
     if source.content.suffix in {".parquet", ".pq"}:
         return _read_parquet(source)
     if source.content.suffix in WORKBOOKS:
-        return _read_workbook(source, layout, kind)
+        return _without_totals(_read_workbook(source, layout, kind))
     encoding = encoding or ("latin-1" if any(map(source.content.match, LATIN_1_FILES)) else "utf-8")
     try:
-        return _read_text(source, layout, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
+        encoding_with_mark = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        return _without_totals(_read_text(source, layout, encoding_with_mark))
     except LookupError as error:
         raise InputError(f"unknown text encoding {encoding!r}") from error
     except UnicodeError as error:
@@ -60,6 +62,13 @@ def read_table(source: File | ArrowTable, layout: Layout, kind: str = "", encodi
             f"{source} is not {encoding} text. Save it as UTF-8, or name its encoding, such as --encoding cp1252 or "
             "--encoding utf-16. Files other than text must end in .parquet, .xlsx, .zip, .gz, .bz2 or .xz"
         ) from error
+
+
+def _without_totals(table: Table) -> Table:
+    if not ends_in_totals(table.columns):
+        return table
+    columns, remarks = [cells[:-1] for cells in table.columns], (*table.remarks, "left out its last row, of totals")
+    return replace(table, columns=columns, lines=table.lines[:-1], remarks=remarks)
 
 
 def _read_text(file: File, layout: Layout, encoding: str) -> Table:

@@ -12,6 +12,7 @@ DAY = 86_400
 EARLIEST, LATEST = -2_208_988_800, 7_258_118_400  # the years 1900 and 2200
 SPREADSHEET_1970, SPREADSHEET_2100 = 25_569, 73_051
 SAMPLE = 200
+_EPOCH_1980 = 315_532_800
 
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y")
 _DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")
@@ -27,13 +28,12 @@ def as_times(cells: pl.Series, date_format: str | None = None) -> pl.Series:
     if cells.dtype in (pl.Date, pl.Datetime):
         return _seconds(cells.cast(pl.Datetime("us")) if cells.dtype == pl.Date else cells)
     numbers = as_numbers(cells)
-    if numbers.count() == cells.count():
+    if numbers.count() == cells.count() and not date_format:
         return _from_numbers(numbers)
-    text = as_text(cells)
-    times = _from_numbers(numbers)
+    text, times = as_text(cells), _from_numbers(numbers)
     if date_format:
         try:
-            times = _fill(times, text, [date_format])
+            times = _fill(times.clear(len(times)), text, [date_format]).fill_null(times)
         except pl.exceptions.PolarsError as error:
             raise InputError(f"{date_format!r} is not a date format; an example is %d/%m/%Y") from error
     times = _fill(times, text, _DATES)
@@ -44,6 +44,16 @@ def as_times(cells: pl.Series, date_format: str | None = None) -> pl.Series:
             "say which with --date-format %d/%m/%Y or --date-format %m/%d/%Y"
         )
     return max(day_first, month_first, key=pl.Series.count)
+
+
+def look_like_times(cells: pl.Series) -> bool:
+    """Mostly dates, or numbers that only epoch times would reach."""
+    if (as_numbers(cells) < _EPOCH_1980).any():
+        return False
+    try:
+        return 2 * as_times(cells).count() > len(cells)
+    except InputError:  # dates whose day and month cannot be told apart
+        return True
 
 
 def parse_time(value: str | float | date, date_format: str | None = None) -> float:
