@@ -12,7 +12,6 @@ import json
 import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from timing import serving
 
 from exante.api.model import fit
 
@@ -119,17 +119,12 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         model = fit(arguments.log, progress=False)
         model.save(f"{folder}/model")
-        command = [Path(sys.executable).with_name("exante"), "serve", f"{folder}/model", "--port", "0"]
         options = ["--hold-out", arguments.hold_out, "--database", arguments.database or f"{folder}/exante.db"]
-        with subprocess.Popen(command + options, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                port = int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
-                start, before = time.perf_counter(), foreign_cpu_seconds(server)
-                asyncio.run(measure(port, model._fitted))
-                cores = (foreign_cpu_seconds(server) - before) / (time.perf_counter() - start)
-                print(f"other programs, a database server included, used {cores:.2f} cores meanwhile")
-            finally:
-                server.terminate()
+        with serving(f"{folder}/model", *options) as (server, port):
+            start, before = time.perf_counter(), foreign_cpu_seconds(server)
+            asyncio.run(measure(port, model._fitted))
+            cores = (foreign_cpu_seconds(server) - before) / (time.perf_counter() - start)
+            print(f"other programs, a database server included, used {cores:.2f} cores meanwhile")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
-"""What the simulator's benchmarks share."""
+"""Stopwatches for calls, commands and the server."""
 
 import importlib
 import os
+import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
@@ -31,13 +33,34 @@ def best(work, repeats=3, clock=time.process_time):
     return min(times)
 
 
+_WATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def whole_process(*arguments, **environment):
-    """Wall seconds and peak megabytes of one command."""
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([*COMMAND, *map(str, arguments)], env=os.environ | environment, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"exante {arguments} ended with {process.returncode}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    """Wall seconds and peak megabytes of one command. A small process starts it, since a child inherits the peak."""
+    command = [sys.executable, "-c", _WATCH, *COMMAND, *map(str, arguments)]
+    return tuple(map(float, subprocess.check_output(command, env=os.environ | environment).split()))
+
+
+def peak_gigabytes(process="self"):
+    """The most memory that a process has held since this was last asked. Linux only."""
+    status = Path(f"/proc/{process}/status").read_text()
+    Path(f"/proc/{process}/clear_refs").write_text("5")
+    return int(status.partition("VmHWM:")[2].split()[0]) / 2**20
+
+
+@contextmanager
+def serving(model, *options):
+    """The process of `exante serve`, and its port."""
+    command = [*COMMAND, "serve", str(model), "--port", "0", *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            found = (re.search(r"127\.0\.0\.1:(\d+)", line) for line in server.stderr)
+            yield server, int(next(filter(None, found))[1])
+        finally:
+            server.terminate()

@@ -51,7 +51,7 @@ def _with_marks(text: pl.Series) -> pl.Series:
     fits = {point: text.str.contains(spelling) for point, spelling in _SPELLINGS.items()}
     needed = [point for point, other in (".,", ",.") if (fits[point] & ~fits[other]).any()]
     point = needed[0] if len(needed) == 1 else "."
-    readable = fits[point] if len(needed) == 1 else fits["."] & fits[","]
+    readable = fits[point] if len(needed) == 1 else fits["."] & ~text.str.contains("[.,]")
     digits = text.str.replace_all(rf"[^\d{point}eE+-]", "").str.replace(",", ".", literal=True)
     return digits.zip_with(readable, text).cast(pl.Float64, strict=False)
 
