@@ -8,7 +8,7 @@ import numpy as np
 
 from exante.data.reading import read_log
 from exante.models.advice.outlook import over_blocks
-from exante.models.advice.ranking import recommender
+from exante.models.advice.ranking import scores_by, top
 from exante.models.advice.tables import Listing, listing
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -81,6 +81,9 @@ def lenskit_rmse(pipeline, test):
 
 def top_items(fitted, people, n, policy, at=None, threads=None):
     """The lists of `Model.recommend` by code, with their figures."""
-    pick = recommender(fitted, policy, n)
-    blocks = over_blocks(lambda outlook: listing(outlook, pick(outlook).items), fitted, people, policy, at, threads)
+
+    def work(outlook):
+        return listing(outlook, top(scores_by(outlook, outlook.policy.by), n).items)
+
+    blocks = over_blocks(work, fitted, people, policy, at, threads)
     return Listing(*map(np.concatenate, zip(*blocks, strict=True)))

@@ -10,7 +10,7 @@ import numpy as np
 from exante.models.advice.gain import LOGISTIC_PER_NORMAL, Appraiser, Prospect, worth_of
 from exante.models.advice.policy import Policy, Settled
 from exante.models.belief.model import Beliefs
-from exante.models.choice.model import LASTING, NEXT, SITTING
+from exante.models.choice.model import LASTING, NEXT, SITTING, chances_of
 from exante.models.fitted import Fitted
 from exante.models.history.cells import Everything, user_blocks
 from exante.models.history.people import People
@@ -18,8 +18,11 @@ from exante.models.learning.taste import Tastes
 from exante.support.arrays import Floats, Ints
 from exante.support.blas import one_blas_thread
 from exante.support.errors import InputError
+from exante.support.jit import summing_kernel
+from exante.support.single import Single
 from exante.support.threads import map_with_progress
 
+Result = TypeVar("Result")
 Time = float | Floats | None
 """When the trend is read, for all users or for each. None is the time of her last choice where the question is
 what she takes next, and the end of the log where it is what she takes in the long run."""
@@ -41,9 +44,8 @@ class Ratings:
         of_users = (
             column[rows, 0] for column in (whole.horizon, whole.unaided_rating, whole.unaided_worth, whole.whim)
         )
-        return Prospect(
-            whole.rating[rows, items], beliefs, whole.chance[rows, items], whole.heed[rows, items], *of_users
-        )
+        heed = np.broadcast_to(whole.heed, whole.rating.shape)[rows, items]
+        return Prospect(whole.rating[rows, items], beliefs, whole.chance[rows, items], heed, *of_users)
 
 
 @dataclass(frozen=True)
@@ -92,32 +94,42 @@ def _beliefs(fitted: Fitted, people: People, trust: float) -> Beliefs | None:
 def outlook_of(fitted: Fitted, people: People, policy: Settled, at: Time = None) -> Outlook:
     everything, beliefs = Everything(len(people), len(fitted.items)), _beliefs(fitted, people, policy.trust)
     logits = _logits(fitted, people, fitted.latest if at is None else at, beliefs, LASTING)
-    chance = np.exp(logits)
-    chance /= np.maximum(chance.sum(axis=1, keepdims=True), 1)
+    chance = chances_of(logits)
     horizons = fitted.horizons(people) if policy.horizon is None else np.full(len(people), policy.horizon)
     horizon = horizons.astype(np.float32)[:, None]
     if not (beliefs and fitted.belief and fitted.rating):
         return Outlook(fitted, people, policy, at, beliefs, logits, chance, horizon, None)
     tastes = fitted.rating.tastes(people)
     rating, worth = fitted.rating.mean(people, tastes, everything), worth_of(beliefs, fitted.weight_on_risk)
-    unaided_rating, unaided_worth = (np.vecdot(chance, values)[:, None] for values in (rating, worth))
+    unaided_rating, unaided_worth, unaided_spread = moments = np.empty((3, len(people), 1), np.float32)
+    _unaided(chance, rating, worth, moments)
     private = 2 * fitted.belief.private_variance * fitted.belief.public.spread**2
-    whim = LOGISTIC_PER_NORMAL * np.sqrt(np.vecdot(chance, (worth - unaided_worth) ** 2)[:, None] + private + 1e-12)
+    whim = LOGISTIC_PER_NORMAL * np.sqrt(unaided_spread + private + 1e-12)
     prospect = Prospect(rating, beliefs, chance, _heed(fitted, people), horizon, unaided_rating, unaided_worth, whim)
     ratings = Ratings(tastes, prospect, Appraiser(fitted.belief, fitted.weight_on_risk, policy))
     return Outlook(fitted, people, policy, at, beliefs, logits, chance, horizon, ratings)
 
 
+@summing_kernel
+def _unaided(chance: Floats, rating: Floats, worth: Floats, moments: Floats) -> None:
+    """Of her unaided choice: the mean rating, and the mean and variance of the certainty equivalent."""
+    for user in range(len(chance)):
+        rated = mean = variance = Single(0)
+        for item in range(chance.shape[1]):
+            rated += chance[user, item] * rating[user, item]
+            mean += chance[user, item] * worth[user, item]
+        for item in range(chance.shape[1]):
+            variance += chance[user, item] * (worth[user, item] - mean) * (worth[user, item] - mean)
+        moments[0, user, 0], moments[1, user, 0], moments[2, user, 0] = rated, mean, variance
+
+
 def _heed(fitted: Fitted, people: People) -> Floats:
     """Less for a prediction that rests on few ratings, and for an item that she has passed over."""
-    heed, shown = np.broadcast_to(fitted.credibility, (len(people), len(fitted.items))), people.shown
+    heed, shown = fitted.credibility, people.shown
     if len(shown):
-        passed, heed = shown.times <= people.taken.last_times(-math.inf)[shown.rows], heed.copy()
+        passed, heed = shown.times <= people.taken.last_times(-math.inf)[shown.rows], np.tile(heed, (len(people), 1))
         heed[shown.rows[passed], shown.items[passed]] *= PASSED_OVER
     return heed
-
-
-Result = TypeVar("Result")
 
 
 def needs_ratings(outlook: Outlook) -> Ratings:
@@ -141,4 +153,4 @@ def over_blocks(
     def job(block: slice) -> Result:
         return work(outlook_of(fitted, people[block], settled, at[block] if isinstance(at, np.ndarray) else at))
 
-    return map_with_progress("Ranking", job, blocks, 1 if settled.crowding else threads, progress)
+    return map_with_progress("Ranking", job, blocks, threads, progress)

@@ -1,18 +1,21 @@
 """Picking items from an outlook: recommendations, warnings and belief questions."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from exante.beliefs.choice import NOTHING
 from exante.models.advice.outlook import Outlook, needs_ratings, next_logits
-from exante.models.advice.policy import Policy, Settled
+from exante.models.advice.policy import Settled
 from exante.models.fitted import Fitted
 from exante.models.history.cells import Everything
 from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError
 from exante.support.jit import kernel
+from exante.support.single import largest
+
+_MOST_BY_INSERTION = 500
+_RUN = 128
 
 
 class Picks(NamedTuple):
@@ -24,7 +27,7 @@ class Picks(NamedTuple):
 
 def top(scores: Floats, n: int) -> Picks:
     """The `n` highest in each row, leaving out minus infinity."""
-    if n > 64:
+    if n > _MOST_BY_INSERTION:
         items = np.argsort(-scores, axis=1, kind="stable")[:, :n]
         best = np.take_along_axis(scores, items, axis=1)
         return Picks(np.where(best > -np.inf, items, NOTHING), best)
@@ -38,14 +41,16 @@ def _top(scores: Floats, items: Ints, best: Floats) -> None:
     last = items.shape[1] - 1
     for row in range(len(scores)):
         bar = best[row, last]
-        for item in range(scores.shape[1]):
-            if scores[row, item] > bar:
-                place = last
-                while place and best[row, place - 1] < scores[row, item]:
-                    best[row, place], items[row, place] = best[row, place - 1], items[row, place - 1]
-                    place -= 1
-                best[row, place], items[row, place] = scores[row, item], item
-                bar = best[row, last]
+        for first in range(0, scores.shape[1], _RUN):
+            run = scores[row, first : first + _RUN]
+            for at in range(len(run) if largest(run) > bar else 0):
+                if run[at] > bar:
+                    place = last
+                    while place and best[row, place - 1] < run[at]:
+                        best[row, place], items[row, place] = best[row, place - 1], items[row, place - 1]
+                        place -= 1
+                    best[row, place], items[row, place] = run[at], first + at
+                    bar = best[row, last]
 
 
 def scores_by(outlook: Outlook, by: str) -> Floats:
@@ -66,25 +71,18 @@ class Crowd:
     """The share of users at each item: those who took it in the log, plus those sent to it so far in this call."""
 
     def __init__(self, fitted: Fitted, policy: Settled) -> None:
-        self.price, self.fitted = policy.crowding * policy.attention, fitted
-        self.sent, self.served = np.zeros(len(fitted.items)), 0
+        self._price = policy.crowding * policy.attention
+        self._toll = (self._price * fitted.item_counts / len(fitted.users)).astype(np.float32)
+        self._sent, self._served = np.zeros(len(fitted.items), np.float32), 0
 
     def top(self, scores: Floats, n: int) -> Picks:
-        if not self.price:
-            return top(scores, n)
-        rows, took = [], self.fitted.item_counts / len(self.fitted.users)
+        """It remembers whom it has served, so blocks of users must come in order."""
+        rows = []
         for own in scores:
-            rows.append(top((own - self.price * (took + self.sent / (self.served + 10)))[None], n))
-            self.sent[rows[-1].items[rows[-1].items != NOTHING]] += 1
-            self.served += 1
-        return Picks(*map(np.concatenate, zip(*rows, strict=True)))
-
-
-def recommender(fitted: Fitted, policy: Policy, n: int) -> Callable[[Outlook], Picks]:
-    """With a price on crowding it remembers whom it has served, so it must be called in order."""
-    settled = policy.settled(fitted)
-    crowd = Crowd(fitted, settled)
-    return lambda outlook: crowd.top(scores_by(outlook, settled.by), n)
+            rows.append(top((own - self._toll - self._price / (self._served + 10) * self._sent)[None], n))
+            self._sent[rows[-1].items[rows[-1].items != NOTHING]] += 1
+            self._served += 1
+        return Picks(*map(np.concatenate, zip(*rows, strict=True))) if rows else top(scores, n)
 
 
 def list_length(fitted: Fitted, n: int) -> int:

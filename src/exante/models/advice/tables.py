@@ -12,7 +12,7 @@ from exante.models.advice.outlook import Outlook, Time, outlook_of, over_blocks
 from exante.models.advice.overrated import overrated
 from exante.models.advice.policy import Policy
 from exante.models.advice.questions import worth_asking
-from exante.models.advice.ranking import Crowd, Picks, list_length, recommender, scores_by, top
+from exante.models.advice.ranking import Crowd, Picks, list_length, scores_by, top
 from exante.models.advice.reasons import reasons
 from exante.models.fitted import Fitted
 from exante.models.history.cells import Pairs
@@ -51,27 +51,34 @@ def table(
 ) -> pl.DataFrame:
     """Up to `n` rows for each user."""
     n, schema = list_length(fitted, n), QUESTIONS if kind == "questions" else LISTS
-    label, pick = policy.settled(fitted).by, recommender(fitted, policy, n)
-    if kind != "recommendations":
-        label, pick = kind, partial(overrated if kind == "warnings" else worth_asking, n=n)
+    settled = policy.settled(fitted)
 
-    def work(outlook: Outlook) -> pl.DataFrame:
-        columns = _described(outlook, {label: pick(outlook)})
+    def frame(outlook: Outlook, picks: Picks) -> pl.DataFrame:
+        columns = _described(outlook, {settled.by if kind == "recommendations" else kind: picks})
         return pl.DataFrame([pl.Series(name, columns[name], dtype) for name, dtype in schema.items()])
 
-    frames = list(over_blocks(work, fitted, people, policy, at, threads, progress=True))
+    def pick(outlook: Outlook) -> Picks:
+        if kind == "recommendations":
+            return top(scores_by(outlook, settled.by), n)
+        return overrated(outlook, n) if kind == "warnings" else worth_asking(outlook, n)
+
+    blocks = partial(over_blocks, fitted=fitted, people=people, policy=policy, at=at, threads=threads, progress=True)
+    if settled.crowding:  # scores come from all threads, but users are served in turn
+        crowd = Crowd(fitted, settled)
+        scored = blocks(lambda outlook: (outlook, scores_by(outlook, "gain")))
+        frames = [frame(outlook, crowd.top(scores, n)) for outlook, scores in scored]
+    else:
+        frames = list(blocks(lambda outlook: frame(outlook, pick(outlook))))
     return frames[0] if len(frames) == 1 else pl.concat(frames, rechunk=True)
 
 
-def consult(
-    fitted: Fitted, people: People, n: int, policy: Policy = DEFAULT, at: Time = None
-) -> dict[str, list[dict[str, Any]]]:
+def consult(fitted: Fitted, people: People, n: int) -> dict[str, list[dict[str, Any]]]:
     """From one pass over the catalogue, the rows of four lists. That by "choice" is for the long run."""
-    n, outlook = list_length(fitted, n), outlook_of(fitted, people, policy.settled(fitted), at)
+    n, outlook = list_length(fitted, n), outlook_of(fitted, people, DEFAULT.settled(fitted))
     picks = {"choice": top(outlook.logits, n)}
     if outlook.ratings:
         gains = scores_by(outlook, "gain")
-        picks["gain"] = Crowd(fitted, outlook.policy).top(gains, n)
+        picks["gain"] = top(gains, n)
         picks |= {"warnings": overrated(outlook, n), "questions": worth_asking(outlook, n, gains)}
     columns = _described(outlook, picks)
     lists: dict[str, list[dict[str, Any]]] = {"gain": [], "choice": [], "warnings": [], "questions": []}

@@ -6,6 +6,7 @@ what she was shown. Where she has stated a belief, it stands.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -102,35 +103,33 @@ class BeliefModel:
         mean, variance = beliefs.mean.reshape(-1), beliefs.variance.reshape(-1)
         if len(shown := people.shown.valued()):
             here, seen = cells.find(shown)
-            mean[here], variance[here] = self.told(mean[here], variance[here], shown.values[seen], trust)
+            mean[here], variance[here] = told(mean[here], variance[here], shown.values[seen], self.resistance(trust))
         if len(stated := people.stated):
             here, said = cells.find(stated)
             mean[here] = stated.values[said]
             variance[here] = self.doubt.as_stated(variance[here], stated.certainties[said], stated.sds[said])
         return beliefs
 
-    def told(self, mean: Floats, variance: Floats, prediction: Floats, trust: float) -> tuple[Floats, Floats]:
-        """Her belief once she has read a prediction as her value plus noise.
-
-        A belief of typical variance moves `trust` of the way; a less sure one moves further.
-        """
-        weighed = trust * variance
-        moved = weighed / (weighed + ((1 - trust) * self.typical_variance + 1e-12))
-        return mean + moved * (prediction - mean), variance - moved * variance
+    def resistance(self, trust: float) -> float:
+        """For `told`: the noise that she reads into a prediction, so that a typical belief moves `trust` of the way."""
+        return ((1 - trust) * self.typical_variance + 1e-12) / max(trust, 1e-20)
 
     def inferred(self, people: People, cells: Cells) -> Beliefs:
         """In rating units, and without regard to what she said of, or was shown of, the very item."""
         rated, public = people.taken.valued(), self.public
         weights = self.prior + np.tensordot(self.gains, self.lessons(rated, people.stated), 1)
-        mean, left = self.linear(weights, cells), None
-        if self.nearby:
-            shifts, left = self.nearby.learn(rated, self.standard(rated.values) - self.linear(weights, rated), cells)
-            mean += shifts
-        mean *= public.spread
-        mean += public.centre
+        in_ratings = public.spread * weights
+        in_ratings[:, -1] += public.centre
+        mean = cells.dots(in_ratings, public.cues)
+        mean += cells.of_items(np.float32(public.spread) * self.reputations)
         constant, obscure, green, unexplored = (self.doubt.weights * public.spread**2).astype(np.float32)
-        variance = cells.of_users(constant + green * inexperience(rated)) + obscure * cells.of_items(public.obscurity)
-        variance += unexplored if left is None else unexplored * left
+        of_users = constant + green * inexperience(rated) + (0 if self.nearby else unexplored)
+        variance = cells.of_users(of_users) + cells.of_items(obscure * public.obscurity)
+        if self.nearby:
+            expected = rated.dots(in_ratings, public.cues) + public.spread * rated.of_items(self.reputations)
+            shifts, left = self.nearby.learn(rated, rated.values - expected, cells)
+            mean += shifts
+            variance += unexplored * left
         return Beliefs(mean, variance)
 
     def lessons(self, rated: Events, stated: Statements) -> Floats:
@@ -142,11 +141,6 @@ class BeliefModel:
         if len(stated):
             lessons[STATED] = self._learn(stated, prior + np.tensordot(self.gains, lessons, 1), 0.4)
         return lessons
-
-    def linear(self, weights: Floats, cells: Cells) -> Floats:
-        mean = cells.dots(weights, self.public.cues)
-        mean += cells.of_items(self.reputations)
-        return mean
 
     def standard(self, ratings: Floats) -> Floats:
         return (ratings - self.public.centre) / self.public.spread
@@ -163,6 +157,12 @@ class BeliefModel:
     def _learn(self, events: Events, prior: Floats, noise: float) -> Floats:
         values = self.standard(events.values) - self.reputations[events.items]
         return learn_tastes(events, values, self.public.cues, prior, self.precision, noise).weights - prior
+
+
+def told(mean: Any, variance: Any, prediction: Any, noise: Any) -> tuple[Any, Any]:
+    """Her belief once she has read a prediction as her value plus noise of this variance. Takes numbers or arrays."""
+    moved = variance / (variance + noise)
+    return mean + moved * (prediction - mean), variance - moved * variance
 
 
 def inexperience(rated: Events) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from exante.support.arrays import Floats, Ints
 
 COMPANION_AXES = 56
 COMPANION_GAIN, NAMESAKE_GAIN, EASE_GAIN = 2000.0, 3.0, 1500.0
-"""Links enter as log(1 + gain * strength), so that one strong link does not swamp the rest."""
+"""How far the log of a sum of links bends."""
 N_FAME, N_TREND, N_LINKED, N_BLOCKS, N_PROFILES = 2, 4, 5, 3, 3
 N_COMMON = N_FAME + N_TREND
 N_FEATURES = N_COMMON + N_LINKED + N_BLOCKS * N_PROFILES
@@ -42,8 +43,11 @@ class Awareness:
         periods = self.trend.rows_at(times)
         columns = [pairs.of_items(fame) for fame in self._fame]
         columns += [pairs.of_table(table, periods) for table in self.trend.tables]
-        linked, profiles = self._of_history(taken)
-        columns += list(linked[:, pairs.rows, pairs.items])
+        weights = _Weights.of(taken)
+        columns += [pull for links, own in self._linked(weights) for pull in links.pulls(taken, own, pairs)]
+        places = self.ease.places[pairs.items]
+        columns.append(np.pad(self._eased(taken, weights), ((0, 0), (0, 1)))[pairs.rows, places])
+        profiles = self._profiles(taken, weights)
         blocks = np.arange(N_BLOCKS).repeat(self.block_widths)
         columns += [pairs.dots(own * (blocks == block), self.likeness) for block in range(N_BLOCKS) for own in profiles]
         return table_of(*columns)
@@ -54,13 +58,16 @@ class Awareness:
         return np.asarray(sum(coefficient * term for coefficient, term in terms))
 
     def scores(self, taken: Events, times: Floats, coefficients: Floats, common: Floats) -> Floats:
-        linked, profiles = self._of_history(taken)
+        weights = _Weights.of(taken)
         of_linked, of_profiles = np.split(coefficients[N_COMMON:N_FEATURES].astype(np.float32), [N_LINKED])
         by_column = of_profiles.reshape(N_BLOCKS, N_PROFILES).repeat(self.block_widths, axis=0)
         everything = Everything(taken.n_rows, len(self.counts))
-        scores = everything.dots(np.einsum("kuc,ck->uc", profiles, by_column), self.likeness)
-        scores += everything.of_table(common, self.trend.rows_at(times))
-        scores += (of_linked @ linked.reshape(N_LINKED, -1)).reshape(scores.shape)
+        scores = everything.dots(np.einsum("kuc,ck->uc", self._profiles(taken, weights), by_column), self.likeness)
+        for row, period in zip(scores, self.trend.rows_at(times), strict=True):
+            row += common[period]
+        for (links, own), of_links in zip(self._linked(weights), np.split(of_linked[:-1], [2, 3]), strict=True):
+            links.add_pulls(taken, own, of_links, scores)
+        scores[:, self.ease.items] += of_linked[-1] * self._eased(taken, weights)
         return scores
 
     @cached_property
@@ -68,21 +75,33 @@ class Awareness:
         fame = np.log1p(self.counts, dtype=np.float32)
         return [fame, fame**2 / 5]
 
-    def _of_history(self, taken: Events) -> tuple[Floats, Floats]:
-        """How her items link to each item, and the profiles of her last few items, of all, and of those she liked."""
+    def _linked(self, weights: "_Weights") -> list[tuple[Links, Floats]]:
+        companions = COMPANION_GAIN * np.stack([weights.recent, weights.even])
+        namesakes = np.full((1, companions.shape[1]), NAMESAKE_GAIN)
+        return [(self.wide, companions), (self.near, companions[:1]), (self.namesakes, namesakes)]
+
+    def _eased(self, taken: Events, weights: "_Weights") -> Floats:
+        """Users x the items that EASE covers."""
+        eased = self.ease.scores(taken, EASE_GAIN * weights.liked)
+        return np.copysign(np.log(1 + abs(eased)), eased)
+
+    def _profiles(self, taken: Events, weights: "_Weights") -> Floats:
+        return taken.sums(np.stack([weights.last, weights.even, weights.liked]), self.likeness)
+
+
+class _Weights(NamedTuple):
+    """Four ways to weigh her items, each summing to 1 for a user."""
+
+    last: Floats
+    even: Floats
+    liked: Floats
+    recent: Floats
+
+    @classmethod
+    def of(cls, taken: Events) -> "_Weights":
         back = taken.steps_back()
         weights = np.exp(-back / 3), np.ones(len(taken)), _liking(taken) / (10 + back), 1 / (2 + back)
-        last, even, liked, recent = (own / taken.totals(own)[taken.rows] for own in weights)
-        linked = np.ones((N_LINKED, taken.n_rows, len(self.counts)), np.float32)
-        self.wide.spread(taken, COMPANION_GAIN * recent, linked[0])
-        self.wide.spread(taken, COMPANION_GAIN * even, linked[1])
-        self.near.spread(taken, COMPANION_GAIN * recent, linked[2])
-        self.namesakes.spread(taken, np.full(len(taken), NAMESAKE_GAIN), linked[3])
-        np.log(linked[:4], out=linked[:4])
-        linked[4] = 0
-        eased = self.ease.scores(taken, EASE_GAIN * liked)
-        linked[4][:, self.ease.items] = np.copysign(np.log(1 + abs(eased)), eased)
-        return linked, taken.sums(np.stack([last, even, liked]), self.likeness)
+        return cls(*(own / taken.totals(own)[taken.rows] for own in weights))
 
 
 def _liking(taken: Events) -> Floats:

@@ -9,6 +9,8 @@ from exante.models.choice.awareness import Awareness
 from exante.models.history.events import Events
 from exante.support.arrays import Floats
 from exante.support.blas import one_blas_thread
+from exante.support.jit import summing_kernel
+from exante.support.single import Single, exp, largest
 
 NEXT, LASTING = 0, 1
 """Two spans, each with its own coefficients: her next few choices, which mostly go on with her present sitting, and
@@ -35,8 +37,38 @@ class ChoiceModel:
     def scores(self, taken: Events, times: Floats, worth: Floats | None, span: int = NEXT) -> Floats:
         """Users by items: logits, at most 0, and minus infinity where she has taken the item."""
         scores = self.awareness.scores(taken, times, self.coefficients[span], self._common[span])
-        if worth is not None:
-            scores += np.float32(self.coefficients[span, -1]) * worth
         scores[taken.rows, taken.items] = -np.inf
-        scores -= scores.max(axis=1, keepdims=True, initial=-1e30)
+        if worth is None:
+            worth = np.zeros_like(scores)
+        _add_and_level(scores, Single(self.coefficients[span, -1]), worth)
         return scores
+
+
+def chances_of(logits: Floats) -> Floats:
+    """From `ChoiceModel.scores`. All are 0 for a user who has taken everything."""
+    chances = np.empty_like(logits)
+    _normalise(logits, chances)
+    return chances
+
+
+@summing_kernel
+def _add_and_level(scores: Floats, weight: Single, worth: Floats) -> None:
+    for user in range(len(scores)):
+        row, own = scores[user], worth[user]
+        for item in range(len(row)):
+            row[item] += weight * own[item]
+        best = max(largest(row), Single(-1e30))
+        for item in range(len(row)):
+            row[item] -= best
+
+
+@summing_kernel
+def _normalise(logits: Floats, chances: Floats) -> None:
+    for user in range(len(logits)):
+        row, out, total = logits[user], chances[user], Single(0)
+        for item in range(len(row)):
+            out[item] = odds = exp(row[item])
+            total += odds
+        share = Single(1) / max(total, Single(1))
+        for item in range(len(row)):
+            out[item] *= share

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from exante.support.arrays import Bools, Floats, Ints
 from exante.support.jit import summing_kernel
 
-CELLS_PER_BLOCK = 300_000
-LEAST_USERS_PER_BLOCK = 8
+CELLS_PER_BLOCK = 1_000_000
+LEAST_USERS_PER_BLOCK = 16
 """So many share each pass over the items' tables, however large the catalogue."""
 
 
@@ -122,9 +122,6 @@ class Everything:
     def of_items(self, values: NDArray[Any]) -> NDArray[Any]:
         return values
 
-    def of_table(self, table: NDArray[Any], rows: Ints) -> NDArray[Any]:
-        return table[rows]
-
     def dots(self, weights: Floats, table: Floats) -> Floats:
         return weights.astype(np.float32, copy=False) @ table.T
 
@@ -139,7 +136,7 @@ Cells = Pairs | Everything
 
 
 def user_blocks(n_users: int, n_items: int) -> list[slice]:
-    """Users in blocks whose (user, item) cells stay in the processor's cache. No users are one empty block."""
+    """Users in blocks whose (user, item) cells stay in the outer cache. No users are one empty block."""
     size = max(CELLS_PER_BLOCK // n_items, LEAST_USERS_PER_BLOCK)
     return [slice(first, min(first + size, n_users)) for first in range(0, n_users or 1, size)]
 
