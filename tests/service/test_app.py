@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import polars as pl
 import pytest
 import schemathesis
 import small_log
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from exante.api.model import fit
-from exante.service.store import Slate
+from exante.service.export import export_logs
 
 KEY = "a-key-of-some-length"
 RATING = {"id": "1", "user": "07", "item": "005", "rating": 4}
@@ -55,7 +56,7 @@ def test_a_deleted_user_is_new_even_to_a_model_that_knows_her(serve):
     )
 
 
-def test_the_hold_out_is_logged_at_its_rate_and_survives_a_reload(serve):
+def test_the_hold_out_is_logged_at_its_rate_and_survives_a_reload(serve, tmp_path):
     service = serve(hold_out=0.3)
     for user in small_log.USER_IDS[:30]:
         lists, again = service.lists(user), service.lists(user, 20)
@@ -65,10 +66,9 @@ def test_the_hold_out_is_logged_at_its_rate_and_survives_a_reload(serve):
             row["item"] for name in ("worth_knowing", "find_anyway", "warnings") for row in again[name]
         }
         assert slate.probability == 0.3
-    draws = {
-        (user, entry.item): entry.held_out for user, slate in service.store.everything() for entry in slate.entries
-    }
-    assert sum(draws.values()) / len(draws) == pytest.approx(0.3, abs=0.07)
+    export_logs(service.store, tmp_path / "logs")
+    draws = pl.read_csv(tmp_path / "logs/shown.csv", infer_schema=False).unique(["user", "item"])["held_out"]
+    assert (draws == "1").mean() == pytest.approx(0.3, abs=0.07)
 
 
 def test_32_clients_lose_nothing_while_the_model_is_swapped(serve, database, tmp_path):
@@ -87,8 +87,7 @@ def test_32_clients_lose_nothing_while_the_model_is_swapped(serve, database, tmp
 
     with ThreadPoolExecutor(32) as pool:
         assert sum(pool.map(client, range(32))) == 48
-    kinds = [isinstance(record, Slate) for _, record in service.store.everything()]
-    assert (kinds.count(False), kinds.count(True)) == (48, 96)
+    assert [sum(map(len, rows)) for rows in (service.store.all_events(), service.store.all_slates())] == [48, 96]
 
 
 def test_a_swap_to_a_broken_file_or_a_smaller_catalogue_loses_no_event(serve, tmp_path):

@@ -42,7 +42,10 @@ def test_deleting_a_user_leaves_no_trace_and_spares_others(database, tmp_path):
             store.add_event(user, RATING)
             store.add_slates([(user, SLATE._replace(id=user[:3]))])
         assert store.delete_user(ODD) == 2
-        assert [user for user, _ in store.everything()] == ["another", "another"]
+        assert [row.user for rows in (*store.all_events(), *store.all_slates()) for row in rows] == [
+            "another",
+            "another",
+        ]
         assert not any(ODD.encode() in file.read_bytes() for file in tmp_path.iterdir())
     with Store(database) as store:
         assert store.deleted([ODD, "another"]) == {ODD}
@@ -67,6 +70,7 @@ def test_an_export_ties_each_choice_to_what_was_left_of_its_slate(database, tmp_
         ("z", "z"),
     ]
     assert log.shown.select("held_out", "probability").rows() == [(False, 0.25)] * 3 + [(True, 0.25)]
+    assert log.shown["prediction"].to_list() == [entry.prediction for entry in SLATE.entries]
 
 
 def test_an_export_neither_overwrites_other_logs_nor_invents_a_database(tmp_path):

@@ -153,26 +153,20 @@ class Fitted:
 
     def _coded(self, users: Sequence[str], events: Sequence[tuple[Any, ...]], on_scale: str | None) -> list[Any]:
         """Events as arrays: rows, items, then each column of numbers."""
-        row_of, (whose, items, *numbers) = {user: row for row, user in enumerate(users)}, zip(*events, strict=True)
-        for kind, ids, known in (("user", whose, row_of), ("item", items, self.item_index)):
-            if (stranger := next((name for name in ids if name not in known), None)) is not None:
-                raise InputError(f"unknown {kind} {stranger!r}. Ids are text, so 007 and 7 differ")
-        low, high = self._allowed
-        for item, value in zip(items, numbers[0], strict=True) if on_scale and self.scale else ():
-            if (value is not None or on_scale == "belief") and not (
-                isinstance(value, Real) and low <= float(value) <= high
-            ):
-                raise InputError(
-                    f"the {on_scale} of item {item!r} is {value!r}, which is off the scale {low:g} to {high:g}"
-                )
+        whose, items, *numbers = zip(*events, strict=True)
+        rows = _codes("user", whose, {user: row for row, user in enumerate(users)})
+        codes, (low, high) = _codes("item", items, self.item_index), self._allowed
+        if on_scale and self.scale:
+            for value in dict.fromkeys(numbers[0]):
+                unrated = value is None and on_scale == "rating"
+                if not (unrated or (isinstance(value, Real) and low <= float(value) <= high)):
+                    item = items[numbers[0].index(value)]
+                    raise InputError(
+                        f"the {on_scale} of item {item!r} is {value!r}, which is off the scale {low:g} to {high:g}"
+                    )
         *values, times = (np.array(column, float) for column in numbers)
         times[np.isnan(times)] = self.latest + 1
-        return [
-            np.array([row_of[user] for user in whose]),
-            np.array([self.item_index[item] for item in items]),
-            *values,
-            times,
-        ]
+        return [rows, codes, *values, times]
 
     @property
     def _allowed(self) -> tuple[float, float]:
@@ -181,3 +175,10 @@ class Fitted:
             return -math.inf, math.inf
         slack = 0 if self.scale.step else (self.scale.high - self.scale.low) / 2
         return self.scale.low - slack, self.scale.high + slack
+
+
+def _codes(kind: str, ids: Sequence[str], known: dict[str, int]) -> Ints:
+    try:
+        return np.fromiter(map(known.__getitem__, ids), np.int64, len(ids))
+    except KeyError as stranger:
+        raise InputError(f"unknown {kind} {stranger}. Ids are text, so 007 and 7 differ") from None

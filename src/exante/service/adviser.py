@@ -7,6 +7,7 @@ import time
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -110,14 +111,14 @@ class Adviser:
 
     def _people(self, histories: dict[str, list[Event]], forget: bool) -> People:
         """An event that this model cannot place, after a swap, stays in the store and is passed over here."""
-        ratings, beliefs = [], []
+        ratings, beliefs, known = [], [], self.fitted.item_index
+        placed = cache(lambda value: value if self._on_scale(value) else None)
         for user, history in histories.items():
-            for event in (event for event in history if event.item in self.fitted.item_index):
-                value = event.value if self._on_scale(event.value) else None
-                if event.kind != "belief":
-                    ratings.append((user, event.item, value, event.time))
-                elif value is not None:
-                    beliefs.append((user, event.item, value, event.certainty, event.time))
+            for _, kind, item, value, certainty, _, when in history:
+                if item in known and kind != "belief":
+                    ratings.append((user, item, placed(value), when))
+                elif item in known and (belief := placed(value)) is not None:
+                    beliefs.append((user, item, belief, certainty, when))
         return self.fitted.people(list(histories), ratings, beliefs, forget=forget)
 
     def _serve(self, user: str, n: int, rows: dict[str, list[Record]], history: list[Event]) -> tuple[Slate, Record]:

@@ -105,7 +105,7 @@ def create_app(
     def list_events(user: User, bearer: Credentials) -> Any:
         """Her stored events, oldest first."""
         keys.check(bearer, user)
-        return [event._asdict() | adviser.title(event.item) for event in store.histories([user])[user]]
+        return JSONResponse([event._asdict() | adviser.title(event.item) for event in store.histories([user])[user]])
 
     @api.delete("/users")
     def delete_user(user: User, bearer: Credentials) -> messages.Deleted:

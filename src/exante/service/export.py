@@ -1,97 +1,82 @@
 """The store as a folder of logs."""
 
 import json
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from exante.data.writing import write_table
-from exante.service.store import Event, Slate, Store
+from exante.service.store import Entry, Store
 from exante.support.errors import InputError
 from exante.support.files import write_text
 
 FORMAT = 1
 MARKER = "exante-export.json"
-ROWS_PER_BATCH = 100_000
+FILES = ("ratings.csv", "beliefs.csv", "choices.csv", "shown.csv")
 
-_WHO = {"user": pl.String(), "item": pl.String(), "time": pl.Float64()}
-SCHEMAS = {
-    "ratings.csv": {**_WHO, "rating": pl.Float64()},
-    "beliefs.csv": {**_WHO, "belief": pl.Float64(), "certainty": pl.Int8()},
-    "choices.csv": {**_WHO, "occasion": pl.Int64(), "chosen": pl.Int8()},
-    "shown.csv": {
-        **_WHO,
-        "slate": pl.String(),
-        "section": pl.String(),
-        "prediction": pl.Float64(),
-        "held_out": pl.Int8(),
-        "probability": pl.Float64(),
-    },
-}
+_TEXT, _NUMBER = pl.String(), pl.Float64()
+_EVENTS = pl.Schema(
+    dict.fromkeys(("user", "id", "kind", "item"), _TEXT)
+    | {"value": _NUMBER, "certainty": pl.Int8(), "slate": _TEXT, "time": _NUMBER}
+)
+_SLATES = pl.Schema({"user": _TEXT, "slate": _TEXT, "time": _NUMBER, "probability": _NUMBER, "entries": _TEXT})
+_WHO = ("user", "item", "time")
 
 
 def export_logs(store: Store, folder: Path) -> dict[str, int]:
-    """Writes the files of `SCHEMAS`, and returns the number of rows in each."""
+    """Writes `FILES`, and returns the number of rows in each."""
     _claim(folder)
-    tables = _Tables()
-    taken_at: dict[tuple[str, str], float] = {}
-    choices: dict[str | None, list[tuple[str, Event]]] = defaultdict(list)
-    for user, record in store.everything():
-        if isinstance(record, Slate):
-            for entry in record.entries:
-                details = (entry.section, entry.prediction, int(entry.held_out), record.probability)
-                tables.add("shown.csv", user, entry.item, record.time, record.id, *details)
-            offered = [entry.item for entry in record.entries if not entry.held_out]
-            for _, choice in choices.pop(record.id, ()):
-                left = [item for item in offered if taken_at.get((user, item), choice.time) >= choice.time]
-                tables.add_choice(user, choice, left)
-        elif record.kind == "belief":
-            tables.add("beliefs.csv", user, record.item, record.time, record.value, record.certainty)
-        elif record.kind == "rating":
-            taken_at.setdefault((user, record.item), record.time)
-            tables.add("ratings.csv", user, record.item, record.time, record.value)
-        else:
-            taken_at.setdefault((user, record.item), record.time)
-            choices[record.slate].append((user, record))
-    for user, choice in choices[None]:
-        tables.add_choice(user, choice, [])
-    return {name: tables.write(name, folder) for name in SCHEMAS}
-
-
-class _Tables:
-    """Rows by file, packed into frames as they come, because a busy service logs millions."""
-
-    def __init__(self) -> None:
-        self.rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in SCHEMAS}
-        self.frames: dict[str, list[pl.DataFrame]] = {name: [] for name in SCHEMAS}
-        self.occasions = 0
-
-    def add(self, name: str, *row: object) -> None:
-        self.rows[name].append(row)
-        if len(self.rows[name]) == ROWS_PER_BATCH:
-            self._pack(name)
-
-    def add_choice(self, user: str, choice: Event, offered: list[str]) -> None:
-        """An item that she found elsewhere is a set of its own: it was taken, but against no known rival."""
-        self.occasions += 1
-        for item in offered if choice.item in offered else [choice.item]:
-            self.add("choices.csv", user, item, choice.time, self.occasions, int(item == choice.item))
-
-    def write(self, name: str, folder: Path) -> int:
-        self._pack(name)
-        table = pl.concat(self.frames[name])
+    events = pl.concat([_EVENTS.to_frame(), *(_frame(batch, _EVENTS) for batch in store.all_events())])
+    shown = pl.concat(
+        [_entries(_SLATES.to_frame()), *(_entries(_frame(batch, _SLATES)) for batch in store.all_slates())]
+    )
+    tables = (
+        events.filter(kind="rating").select(*_WHO, rating="value"),
+        events.filter(kind="belief").select(*_WHO, belief="value", certainty="certainty"),
+        _choice_sets(events, shown),
+        shown.select(*_WHO, "slate", "section", "prediction", pl.col("held_out").cast(pl.Int8), "probability"),
+    )
+    for name, table in zip(FILES, tables, strict=True):
         write_table(table, folder / name)
-        return len(table)
+    return dict(zip(FILES, map(len, tables), strict=True))
 
-    def _pack(self, name: str) -> None:
-        self.frames[name].append(pl.DataFrame(self.rows[name], SCHEMAS[name], orient="row"))
-        self.rows[name] = []
+
+def _frame(rows: Iterable[Sequence[Any]], schema: pl.Schema) -> pl.DataFrame:
+    return pl.DataFrame(list(zip(*rows, strict=True)) or None, schema, orient="col")
+
+
+def _entries(slates: pl.DataFrame) -> pl.DataFrame:
+    """A row for each entry."""
+    entry = pl.col("entries")
+    rows = slates.with_columns(entry.str.json_decode(pl.List(pl.List(_TEXT)))).explode("entries", empty_as_null=False)
+    item, section, prediction, held_out = (entry.list.get(place) for place in range(len(Entry._fields)))
+    rows = rows.with_columns(
+        item=item, section=section, prediction=prediction.cast(_NUMBER), held_out=held_out == "true"
+    )
+    return rows.drop("entries")
+
+
+def _choice_sets(events: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFrame:
+    """What she had not yet taken of her slate. An item found elsewhere is a set of its own, with no known rival."""
+    choices = events.filter(kind="choice").select("user", "time", "slate", taken="item").with_row_index("occasion", 1)
+    first_taken = events.filter(pl.col("kind") != "belief").group_by("user", "item").agg(since=pl.first("time"))
+    offered = choices.join(
+        shown.filter(~pl.col("held_out")).select("slate", "item"), "slate", maintain_order="left_right"
+    )
+    offered = offered.join(first_taken, ["user", "item"], "left", maintain_order="left")
+    is_taken = pl.col("item") == pl.col("taken")
+    offered = offered.filter(pl.col("since").fill_null(pl.col("time")) >= pl.col("time")).filter(
+        is_taken.any().over("occasion")
+    )
+    alone = choices.join(offered, "occasion", "anti").with_columns(item="taken")
+    options = pl.concat([offered.drop("since"), alone]).sort("occasion", maintain_order=True)
+    return options.select(*_WHO, "occasion", chosen=is_taken.cast(pl.Int8))
 
 
 def _claim(folder: Path) -> None:
     """An export replaces only an earlier export, never the log that the first model was fitted to."""
-    if not (folder / MARKER).exists() and any((folder / name).exists() for name in SCHEMAS):
+    if not (folder / MARKER).exists() and any((folder / name).exists() for name in FILES):
         raise InputError(f"{folder} holds logs that are not an earlier export; choose another folder")
     write_text(folder / MARKER, json.dumps({"format": FORMAT}) + "\n")

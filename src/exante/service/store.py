@@ -89,8 +89,8 @@ class Store:
         """Each user's events, oldest first."""
         histories: dict[str, list[Event]] = {user: [] for user in users}
         with self.engine.connect() as connection:
-            for user, *row in connection.execute(_HISTORIES, {"users": list(users)}):
-                histories[user].append(Event(*row))
+            for row in connection.execute(_HISTORIES, {"users": list(users)}).all():
+                histories[row[0]].append(Event._make(row[1:]))
         return histories
 
     def add_slates(self, shown: Sequence[tuple[str, Slate]]) -> None:
@@ -123,13 +123,17 @@ class Store:
         with self.engine.connect() as connection:
             return {by_digest[digest] for digest in connection.scalars(_FORGOTTEN, {"digests": list(by_digest)})}
 
-    def everything(self) -> Iterator[tuple[str, Event | Slate]]:
-        """Every event, then every slate, with its user. Slates come second, so each choice finds its own."""
+    def all_events(self) -> Iterator[Sequence[Any]]:
+        """In batches and in order: rows of a user and then the fields of an `Event`."""
+        return self._batches(_EVENTS)
+
+    def all_slates(self) -> Iterator[Sequence[Any]]:
+        """Likewise for `Slate`, with its entries as JSON. Read after the events, they hold every choice's slate."""
+        return self._batches(_SLATES.order_by(slates.c.user, slates.c.time))
+
+    def _batches(self, query: sa.Select[Any]) -> Iterator[Sequence[Any]]:
         with self.engine.connect().execution_options(yield_per=2000) as connection:
-            for user, *row in connection.execute(_EVENTS):
-                yield user, Event(*row)
-            for user, *row in connection.execute(_SLATES.order_by(slates.c.user, slates.c.time)):
-                yield user, _slate(row)
+            yield from connection.execute(query).partitions()
 
     @contextmanager
     def _writing(self) -> Iterator[sa.Connection]:
