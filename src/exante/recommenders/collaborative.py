@@ -5,6 +5,7 @@ import numpy as np
 from exante.recommenders.view import View
 from exante.support.arrays import Floats, Ints
 from exante.world.settings import Settings, Size
+from exante.world.spaces import Space
 
 _BIAS_PENALTY = 1.0
 _FACTOR_PENALTY = 12.0
@@ -19,7 +20,7 @@ class _Options(Settings):
 class Collaborative:
     """Matrix factorisation with item biases, refitted before each slate from where it last stood.
 
-    An item's bias is shrunk toward what the biases of its nearest items predict, by a slope learned from the same
+    An item's bias is shrunk toward what those of the rated items near it predict, by a slope learned from the same
     ratings, so that it can recommend items that nobody has rated.
     """
 
@@ -33,7 +34,6 @@ class Collaborative:
         raters = max(view.users, int(view.warmup.user.max(initial=0)) + 1)
         self._users = np.zeros((self.rank, raters))
         self._items = np.zeros((self.rank, view.items))
-        self._near = view.space.nearest(np.arange(view.items), min(_NEIGHBOURS + 1, view.items))[:, 1:]
 
     def recommend(self, view: View) -> tuple[Ints, Floats]:
         users, items, ratings = view.log()
@@ -41,17 +41,19 @@ class Collaborative:
         if len(ratings):
             centre, scale = ratings.mean(), ratings.std() or 1.0
             standard = (ratings - centre) / scale
-            biases = self._biases(items, standard, view.items)
+            biases = self._biases(items, standard, view.space)
             self._factorise(users, items, standard - biases[items], view.rng)
             scores = centre + scale * (biases + self._users[:, : view.users].T @ self._items)
         slates = view.top(scores)
         return slates, np.take_along_axis(scores, slates, axis=1)
 
-    def _biases(self, items: Ints, ratings: Floats, size: int) -> Floats:
-        counts, sums = np.bincount(items, minlength=size), np.bincount(items, ratings, size)
-        rated = counts > 0
-        alone = sums / (counts + _BIAS_PENALTY)
-        around = alone[self._near].sum(axis=1) / (rated[self._near].sum(axis=1) + 1)
+    def _biases(self, items: Ints, ratings: Floats, space: Space) -> Floats:
+        """Each rated item speaks for its nearest, so only those need looking up, however large the catalogue."""
+        counts, sums = np.bincount(items, minlength=space.size), np.bincount(items, ratings, space.size)
+        rated, alone = np.flatnonzero(counts), sums / (counts + _BIAS_PENALTY)
+        near = space.nearest(rated, min(_NEIGHBOURS + 1, space.size))[:, 1:]
+        heard = np.bincount(near.ravel(), alone[rated].repeat(near.shape[1]), space.size)
+        around = heard / (np.bincount(near.ravel(), minlength=space.size) + 1)
         slope = np.clip(alone @ around / (around[rated] @ around[rated] + 1), 0, 1)
         return (sums + _BIAS_PENALTY * slope * around) / (counts + _BIAS_PENALTY)
 
