@@ -5,8 +5,9 @@ import polars as pl
 import pytest
 
 from exante.api.model import fit
-from exante.models.advice.outlook import choice_log_probabilities
+from exante.models.advice.outlook import beliefs_of, next_logits
 from exante.models.choice import companions
+from exante.models.choice.model import log_totals
 from exante.models.choice.trend import trend_of
 from exante.models.history.cells import Everything, grid
 
@@ -59,7 +60,8 @@ def test_the_order_of_ids_within_one_time_teaches_nothing():
         pl.DataFrame({"user": np.arange(400).repeat(12), "item": items, "time": 10**9}), progress=False
     )._fitted
     people = fitted.people(["new"], [("new", "50", None, None)])
-    logs = choice_log_probabilities(fitted, people)[0]
+    logits = next_logits(fitted, people, None, beliefs_of(fitted, people))
+    logs = logits[0] - log_totals(logits)[0]
     assert abs(logs[51:71].mean() - logs[30:50].mean()) < 0.1
     assert abs(logs[51:71].mean() - logs[:20].mean()) < 0.1
 

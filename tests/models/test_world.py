@@ -2,9 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 import small_log
+from scipy.special import softmax
 
 import exante as ea
-from exante.models.advice.outlook import choice_log_probabilities
+from exante.models.advice.outlook import beliefs_of, next_logits
 from exante.models.history.cells import Everything
 from exante.models.world.rankers import ByGain, ByRating
 from exante.models.world.world import FittedWorld
@@ -52,7 +53,7 @@ def test_unaided_choices_follow_the_choice_model(model, monkeypatch):
     tried = np.zeros((4000, small_log.ITEMS), bool)
     tried[past.tried] = True
     worth = fitted.belief.beliefs(people, everything, 0.5).mean
-    chances = np.exp(choice_log_probabilities(fitted, people[:1], fitted.latest))[0]
+    chances = softmax(next_logits(fitted, people[:1], fitted.latest, beliefs_of(fitted, people[:1]))[0].astype(float))
     odds = chances / (1 - chances)
     for period, expected in enumerate([chances, chances * (odds.sum() - odds)]):  # a logit without replacement
         items = past.choose(worth, tried, None, np.random.default_rng(period).random(4000))

@@ -80,19 +80,16 @@ def next_logits(fitted: Fitted, people: People, at: Time, beliefs: Beliefs | Non
 
 
 @one_blas_thread
-def choice_log_probabilities(fitted: Fitted, people: People, at: Time = None) -> Floats:
-    """Users by items: the log chance of being her next choice; minus infinity for an item that she has taken."""
-    logits = next_logits(fitted, people, at, _beliefs(fitted, people, fitted.influence.trust))
-    return logits - np.log(np.maximum(np.exp(logits).sum(axis=1, keepdims=True), 1))
-
-
-def _beliefs(fitted: Fitted, people: People, trust: float) -> Beliefs | None:
-    return fitted.belief.beliefs(people, Everything(len(people), len(fitted.items)), trust) if fitted.belief else None
+def beliefs_of(fitted: Fitted, people: People, trust: float | None = None) -> Beliefs | None:
+    """About every item; None where the log had no ratings."""
+    everything = Everything(len(people), len(fitted.items))
+    trust = fitted.influence.trust if trust is None else trust
+    return fitted.belief.beliefs(people, everything, trust) if fitted.belief else None
 
 
 @one_blas_thread
 def outlook_of(fitted: Fitted, people: People, policy: Settled, at: Time = None) -> Outlook:
-    everything, beliefs = Everything(len(people), len(fitted.items)), _beliefs(fitted, people, policy.trust)
+    everything, beliefs = Everything(len(people), len(fitted.items)), beliefs_of(fitted, people, policy.trust)
     logits = _logits(fitted, people, fitted.latest if at is None else at, beliefs, LASTING)
     chance = chances_of(logits)
     horizons = fitted.horizons(people) if policy.horizon is None else np.full(len(people), policy.horizon)

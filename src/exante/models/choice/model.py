@@ -47,8 +47,15 @@ class ChoiceModel:
 def chances_of(logits: Floats) -> Floats:
     """From `ChoiceModel.scores`. All are 0 for a user who has taken everything."""
     chances = np.empty_like(logits)
-    _normalise(logits, chances)
+    _normalise(logits, chances, np.empty(len(logits)))
     return chances
+
+
+def log_totals(logits: Floats) -> Floats:
+    """For each user, what turns such logits into log chances."""
+    totals = np.empty(len(logits))
+    _normalise(logits, np.empty_like(logits), totals)
+    return np.log(totals)
 
 
 @summing_kernel
@@ -63,12 +70,12 @@ def _add_and_level(scores: Floats, weight: Single, worth: Floats) -> None:
 
 
 @summing_kernel
-def _normalise(logits: Floats, chances: Floats) -> None:
+def _normalise(logits: Floats, chances: Floats, totals: Floats) -> None:
     for user in range(len(logits)):
         row, out, total = logits[user], chances[user], Single(0)
         for item in range(len(row)):
             out[item] = odds = exp(row[item])
             total += odds
-        share = Single(1) / max(total, Single(1))
+        totals[user], share = total, Single(1) / max(total, Single(1e-30))
         for item in range(len(row)):
             out[item] *= share

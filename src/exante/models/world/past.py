@@ -10,12 +10,14 @@ from exante.models.advice.outlook import next_logits
 from exante.models.fitted import Fitted
 from exante.models.history.people import People
 from exante.support.arrays import Bools, Floats, Ints
+from exante.support.jit import summing_kernel
+from exante.support.single import Single, exp, largest
 from exante.world.draws import Block, Stream
 
 REFRESH = 5
 """Periods for which what she has in mind stands. The choice model is fitted to foresee twice as many choices."""
 
-_LEAST_TIME = 1e-30
+_LEAST_TIME = Single(1e-30)
 
 
 class Sequel:
@@ -94,16 +96,29 @@ class FittedPast:
             )
         if not sequel.periods or (sequel.periods + self._phase) % REFRESH == 0:
             self._awareness = next_logits(self._fitted, sequel.people, sequel.now, None)
-        rates = np.multiply(worth[:, :items], choice.per_rating, dtype=np.float32)
-        rates += self._awareness
-        np.putmask(rates, barred, -np.inf)
-        rates -= rates.max(axis=1, keepdims=True)
-        np.exp(rates, out=rates)
-        with np.errstate(divide="ignore", over="ignore"):
-            waits = self._clocks / rates
-        winners = waits.argmin(axis=1)
-        rates *= waits[self._rows, winners, None]
-        self._clocks -= rates
-        self._clocks[self._rows, winners] = -np.log1p(-luck)  # wound afresh, in case she takes something else
-        np.maximum(self._clocks, _LEAST_TIME, out=self._clocks)
-        return winners.astype(np.int32)
+        winners, rates = np.empty(len(barred), np.int32), np.empty(items, np.float32)
+        weight, fresh = Single(choice.per_rating), -np.log1p(-luck)
+        _race(worth, weight, self._awareness, np.ascontiguousarray(barred), fresh, rates, self._clocks, winners)
+        return winners
+
+
+@summing_kernel
+def _race(
+    worth: Floats, weight: Single, awareness: Floats, barred: Bools, fresh: Floats, rates: Floats, clocks: Floats,
+    winners: Ints,
+) -> None:  # fmt: skip
+    """Run each user's clocks until one rings. That one is wound afresh, in case she takes something else."""
+    for user in range(len(clocks)):
+        own, worths, aware, closed = clocks[user], worth[user], awareness[user], barred[user]
+        for item in range(len(rates)):
+            logit = weight * Single(worths[item]) + aware[item]
+            rates[item] = Single(-np.inf) if closed[item] else logit
+        best = largest(rates)
+        for item in range(len(rates)):
+            rates[item] = exp(rates[item] - best) / own[item]  # one over the wait
+        soonest, winner = largest(rates), 0
+        while rates[winner] != soonest and winner < len(rates) - 1:
+            winner += 1
+        for item in range(len(rates)):
+            own[item] = max(own[item] * (Single(1) - rates[item] / soonest), _LEAST_TIME)
+        own[winner], winners[user] = max(fresh[user], _LEAST_TIME), winner

@@ -11,7 +11,8 @@ import numpy as np
 
 from exante.data.log import Scale
 from exante.models.advice.gain import LOGISTIC_PER_NORMAL, anyway
-from exante.models.advice.outlook import choice_log_probabilities
+from exante.models.advice.outlook import beliefs_of, next_logits
+from exante.models.choice.model import chances_of
 from exante.models.fitted import Fitted
 from exante.models.history.cells import Everything
 from exante.models.history.people import People
@@ -174,7 +175,9 @@ class FittedWorld(World):
         unknown += (tastes.weights + offsets)[:, : errors.shape[1]].astype(np.float32) @ errors.T
         deviations = rating.spread * unknown.std(axis=1, keepdims=True)
         if self._flattery:
-            chances = np.exp(choice_log_probabilities(self._fitted, people, self._fitted.latest))
+            chances = chances_of(
+                next_logits(self._fitted, people, self._fitted.latest, beliefs_of(self._fitted, people))
+            )
             familiar = anyway(chances, self._fitted.horizons(people)[:, None])
             unknown += self._flattery * (familiar - np.vecdot(chances, familiar)[:, None])
         return _before_clipping(self._predicted(people, tastes), deviations, rating.scale) + rating.spread * unknown

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from exante.data.log import Log
-from exante.models.advice.outlook import choice_log_probabilities
+from exante.models.advice.outlook import beliefs_of, next_logits
 from exante.models.advice.ranking import top
-from exante.models.choice.model import SITTING
+from exante.models.choice.model import SITTING, log_totals
 from exante.models.fitted import Fitted
 from exante.models.history.cells import user_blocks
 from exante.models.history.people import people_of
@@ -52,7 +52,7 @@ def choice_figures(fitted: Fitted, sequel: Sequel, n: int, threads: int | None, 
     """Over the items that anyone took in training, less her own."""
     counts = fitted.item_counts
     closed = np.where(counts > 0, 0, -np.inf).astype(np.float32)
-    popularity = np.log(np.maximum(counts, 1), dtype=np.float32)
+    popularity = np.log(np.maximum(counts, 1), dtype=np.float32) + closed
     lists = {method: np.empty((len(sequel.users), n), np.int64) for method in ("exante", "most popular")}
     later_lists = lists | {"exante": np.zeros_like(lists["exante"])}
     log_chances = {method: np.empty(len(sequel.rows)) for method in (*lists, "uniform")}
@@ -60,17 +60,19 @@ def choice_figures(fitted: Fitted, sequel: Sequel, n: int, threads: int | None, 
     def score(block: slice) -> None:
         events = slice(*np.searchsorted(sequel.rows, [block.start, block.stop]))
         people = fitted.people_at(sequel.users[block])
-        model = choice_log_probabilities(fitted, people) + closed
+        beliefs, taken = beliefs_of(fitted, people), people.taken
         if sequel.in_later_sitting[events].any():
-            on_return = choice_log_probabilities(fitted, people, people.taken.last_times(0) + SITTING + 1)
+            on_return = next_logits(fitted, people, taken.last_times(0) + SITTING + 1, beliefs)
             later_lists["exante"][block] = top(on_return + closed, n).items
-        uniform = np.where(model > -np.inf, np.float32(0), model)
-        for method, scores in (("exante", model), ("most popular", uniform + popularity), ("uniform", uniform)):
-            if method in lists:
-                lists[method][block] = top(scores, n).items
-            totals = np.log(np.exp(scores).sum(axis=1).clip(min=1e-30))
-            rows = sequel.rows[events] - block.start
-            log_chances[method][events] = scores[rows, sequel.items[events]] - totals[rows]
+        model, popular = next_logits(fitted, people, None, beliefs) + closed, np.tile(popularity, (len(people), 1))
+        popular[taken.rows, taken.items] = -np.inf
+        lists["exante"][block], lists["most popular"][block] = top(model, n).items, top(popular, n).items
+        rows, items = sequel.rows[events] - block.start, sequel.items[events]
+        with np.errstate(divide="ignore", invalid="ignore"):  # an item that is new has no chance under any method
+            log_chances["exante"][events] = model[rows, items] - log_totals(model)[rows]
+            for method, weights in (("most popular", counts), ("uniform", counts > 0)):
+                left = weights.sum() - taken.totals(weights[taken.items])
+                log_chances[method][events] = np.log(weights[items] / left[rows])
 
     list(map_with_progress("Scoring choices", score, user_blocks(len(sequel.users), len(counts)), threads, progress))
     figures = []
@@ -79,7 +81,7 @@ def choice_figures(fitted: Fitted, sequel: Sequel, n: int, threads: int | None, 
     for method, items in later_lists.items():
         figures += mean_of("choice_ndcg_later_sitting", method, _ndcg(sequel, items, sequel.in_later_sitting))
     for method, values in log_chances.items():
-        figures += mean_of("choice_log_likelihood", method, np.where(values > -np.inf, values, np.nan), sequel.rows)
+        figures += mean_of("choice_log_likelihood", method, np.where(np.isfinite(values), values, np.nan), sequel.rows)
     return figures
 
 
