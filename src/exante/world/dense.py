@@ -1,5 +1,6 @@
 """Covariances kept as a whole matrix, and the spaces that need one."""
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -18,6 +19,7 @@ ROUNDING = 1e-5
 """How far off an entry may be, as a share of the usual one, from having been saved with few digits."""
 
 _AXES, _LANDMARKS = 16, 500
+_TILE = 250
 
 
 def check_size(kind: str, items: int) -> None:
@@ -38,7 +40,7 @@ class DenseCovariance(Covariance):
         from scipy.linalg.lapack import dpotrf  # slow to import, and no other space needs it
 
         self.size = len(matrix)
-        root, failed_at = dpotrf(matrix, lower=True)
+        root, failed_at = dpotrf(matrix.T, lower=True)  # the same matrix, in the order that LAPACK reads
         if failed_at:
             if failed_at := dpotrf(matrix + np.diag(np.full(self.size, ROUNDING * self.size**0.5)), lower=True)[1]:
                 raise NotACovariance(failed_at - 1)
@@ -85,16 +87,34 @@ class Tabulated(Catalogue):
         return self._distances[items]
 
     def _symmetric(self, kind: str, matrix: Floats) -> Floats:
+        """`matrix` itself, which must be a private copy."""
         check_size(kind, len(matrix))
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"{kind} must be a square matrix, not {matrix.shape[0]:,} x {matrix.shape[1]:,}")
-        a, b = divmod(int(np.abs(matrix - matrix.T).argmax()), self.size)
-        if abs(matrix[a, b] - matrix[b, a]) > ROUNDING * np.abs(matrix).max():
+        a, b, gap = _average_with_transpose(matrix)
+        if abs(gap) > ROUNDING * _largest_size(matrix):
             raise InputError(
                 f"{kind} must be symmetric, but between {self.label(a)} and {self.label(b)} they hold both "
-                f"{matrix[a, b]:g} and {matrix[b, a]:g}. Average the matrix with its transpose"
+                f"{matrix[a, b] + gap / 2:g} and {matrix[a, b] - gap / 2:g}. Average the matrix with its transpose"
             )
-        return (matrix + matrix.T) / 2
+        return matrix
+
+
+def _largest_size(matrix: Floats) -> float:
+    return float(max(matrix.max(), -matrix.min()))
+
+
+def _average_with_transpose(matrix: Floats) -> tuple[int, int, float]:
+    """In place and in tiles, since the matrix may fill the memory. Returns the pair that differed most, and by what."""
+    worst = 0, 0, 0.0
+    for top, left in itertools.combinations_with_replacement(range(0, len(matrix), _TILE), 2):
+        upper, lower = matrix[top : top + _TILE, left : left + _TILE], matrix[left : left + _TILE, top : top + _TILE].T
+        gaps = upper - lower
+        row, column = divmod(int(np.abs(gaps).argmax()), gaps.shape[1])
+        if gaps[row, column]:
+            worst = max(worst, (top + row, left + column, float(gaps[row, column])), key=lambda pair: abs(pair[2]))
+            upper[:] = lower[:] = (upper + lower) / 2
+    return worst
 
 
 class ByDistance(Tabulated):
@@ -103,7 +123,7 @@ class ByDistance(Tabulated):
     def __init__(self, distances: Floats, ids: Sequence[str] | None = None) -> None:
         super().__init__(distances, ids)
         self._distances = distances = self._symmetric("distances", distances)
-        slack = ROUNDING * np.abs(distances).max()
+        slack = ROUNDING * _largest_size(distances)
         if (own := np.abs(distances.diagonal())).max() > slack:
             raise InputError(
                 f"the distance from {self.label(int(own.argmax()))} to itself must be 0, not {own.max():g}. "
@@ -124,7 +144,8 @@ class ByDistance(Tabulated):
 
     def _covariance(self, rho: float) -> Covariance:
         try:
-            return DenseCovariance(float(rho) ** (self._distances / self._unit))
+            powers = self._distances / self._unit
+            return DenseCovariance(np.power(float(rho), powers, out=powers))
         except NotACovariance:
             raise InputError(
                 f"with these distances, rho ** distance is no covariance at rho {rho:g}: it gives some sum of values a "
@@ -149,13 +170,17 @@ class ByCovariance(Tabulated):
             )
         self.variance = float(variances.mean())
         try:
-            self._whole = DenseCovariance(matrix / self.variance)
+            self._whole = DenseCovariance(np.divide(matrix, self.variance, out=matrix))
         except NotACovariance as failure:
             raise InputError(
                 f"the matrix is not a covariance: it gives a negative variance to a weighted sum of the items up to "
                 f"{self.label(failure.args[0])}. Estimate it from complete rows, or set its negative eigenvalues to 0"
             ) from None
-        self._distances = (1 - matrix / np.sqrt(np.outer(variances, variances))).clip(0, 2)
+        deviations = np.sqrt(matrix.diagonal())
+        matrix /= deviations
+        matrix /= deviations[:, None]
+        self._distances = np.subtract(1, matrix, out=matrix).clip(0, 2, out=matrix)
+        np.fill_diagonal(matrix, 0)
 
     def _covariance(self, rho: float) -> Covariance:
         return self._whole
