@@ -1,5 +1,7 @@
 """The entry point: gathers the commands, and turns errors into one line."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -31,6 +33,9 @@ def _about(
 
 
 def main() -> None:
+    # Searching what the imports made for cycles, again and again and at exit, takes a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except ExanteError as error:
