@@ -105,7 +105,7 @@ class Run(Results):
 def run_study(study: Study, runner: Runner, out: str | Path | None, sides: Mapping[str, Mapping[str, Any]]) -> Run:
     """`sides` are changes to the study. They wait until a report needs them."""
     folder = None if out is None else Path(out)
-    local = Runner(runner.threads, progress=runner.progress, remarks=False)
+    local = Runner(runner.threads, progress=runner.progress, remarks=False, label="Simulating for the report")
 
     def run_side(name: str) -> Results:
         return local.run(study.varied(**sides[name]), folder and folder / "sides" / name)

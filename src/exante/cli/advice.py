@@ -79,7 +79,7 @@ def predict(
     columns: Columns = None,
     encoding: Encoding = None,
 ) -> None:
-    """Predict the rating, its 90% interval and the user's own expectation for each pair."""
+    """Predict each pair's rating, 90% interval and user's belief."""
     from exante.api.model import load
 
     check_output(out, file, pairs)
@@ -102,7 +102,7 @@ def ask(
     columns: Columns = None,
     encoding: Encoding = None,
 ) -> None:
-    """List the items whose stated belief would most improve a user's recommendations."""
+    """List the items most worth asking a user's belief about."""
     from exante.api.model import load
 
     if user is None and ratings is None:

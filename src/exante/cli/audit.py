@@ -50,7 +50,7 @@ def audit(
     threads: Threads = None,
     report: Report = True,
 ) -> None:
-    """Ask what recommenders would do to your own users, and what happens with none."""
+    """Simulate what recommenders, or none, do to your own users."""
     from exante.api.audit import DEFAULT_RECOMMENDERS
 
     folder, names = result_folder(out, "audit"), ",".join(recommender or DEFAULT_RECOMMENDERS)

@@ -48,7 +48,7 @@ def evaluate(
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Fit on earlier events, test on later ones, and compare with simple baselines."""
+    """Test the models on later events, beside simple baselines."""
     from exante.data.writing import write_table
 
     check_output(out, ratings, *options.values())
@@ -67,7 +67,7 @@ def data(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The data set becomes a folder in here.")] = Path(),
     mirror: Annotated[str | None, typer.Option(metavar="URL", help="Fetch from here instead of GroupLens.")] = None,
 ) -> None:
-    """Download a MovieLens data set from GroupLens, and show its licence."""
+    """Download a MovieLens data set, and show its licence."""
     from exante.data.downloads import GROUPLENS, download
 
     fetched = download(name, out, mirror or GROUPLENS)

@@ -30,7 +30,7 @@ def serve(
         float, typer.Option(metavar="SHARE", help="Withhold this share of recommendations at random, up to 0.8.")
     ] = 0,
 ) -> None:
-    """Serve recommendations over HTTP and on a page, and collect beliefs, choices and ratings."""
+    """Serve an API and a page that recommend and collect beliefs."""
     require_extra("serve", "fastapi", "sqlalchemy", "alembic", "uvicorn")
     from exante.service.server import run
 
@@ -42,7 +42,7 @@ def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or that of an earlier export.")],
     database: Database = DATABASE,
 ) -> None:
-    """Write what the service collected as the logs that `exante fit` reads."""
+    """Write what the service collected as logs that `fit` reads."""
     require_extra("serve", "sqlalchemy", "alembic")
     from exante.service.export import export_logs
     from exante.service.store import Store

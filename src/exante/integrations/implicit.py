@@ -16,8 +16,9 @@ _REFINING_ITERATIONS = 2
 
 
 class Implicit(Retrained):
-    """`model` is an untrained one, such as `BayesianPersonalizedRanking()`. Without it, `options` go to ALS.
+    """A model of the implicit library, retrained on a schedule.
 
+    `model` is an untrained one, such as `BayesianPersonalizedRanking()`. Without it, `options` go to ALS.
     It learns from who took what, and not from ratings. Factors are refined from where they stood at each retraining.
     """
 

@@ -13,8 +13,9 @@ from exante.support.errors import InputError, require_extra
 
 
 class LensKit(Retrained):
-    """`scorer` is a scoring component, such as `ItemKNNScorer()`. Without it, `options` go to `BiasedMFScorer`.
+    """A LensKit scorer, retrained on a schedule.
 
+    `scorer` is a scoring component, such as `ItemKNNScorer()`. Without it, `options` go to `BiasedMFScorer`.
     `predicts` says whether its scores are ratings, which users may then be shown. Each training starts afresh.
     """
 

@@ -21,8 +21,9 @@ class _Prices(Settings):
 
 
 class Balanced(ExAnte):
-    """Prices are in prior standard deviations of a value, and `price` scales both.
+    """As ex-ante, with a price on crowding across users and on narrowness within one.
 
+    Prices are in prior standard deviations of a value, and `price` scales both.
     An item costs `crowding` times the share of other users who have taken it or are set to. It earns `narrowness`
     times its mean distance from her history, over the span of the space.
     """

@@ -18,7 +18,7 @@ class _Options(Settings):
 
 
 class Collaborative:
-    """Matrix factorisation with item biases, refitted before each slate from where it last stood.
+    """The top of a matrix factorisation with item biases, refitted before each slate.
 
     An item's bias is shrunk toward what those of the rated items near it predict, by a slope learned from the same
     ratings, so that it can recommend items that nobody has rated.

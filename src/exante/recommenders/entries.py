@@ -19,6 +19,12 @@ from exante.support.errors import ExanteError, InputError, unknown
 REGIMES = {"none": (), "partial": ("common",), "omniscient": ("values",)}
 """The paper's three, with what each knows. They show no slates: they tell her everything at the start, or nothing."""
 
+_REGIME_SUMMARIES = {
+    "none": "No recommender.",
+    "partial": "She is told every item's common value at the start.",
+    "omniscient": "She is told her own value of every item at the start.",
+}
+
 BUILT_IN = {
     "random": "exante.recommenders.simple:Random",
     "popular": "exante.recommenders.simple:Popular",
@@ -47,6 +53,12 @@ class Entry:
     @cached_property
     def knows(self) -> tuple[str, ...]:
         return REGIMES[self.name] if self.prototype is None else knowledge_of(self.prototype, self.name)
+
+    @property
+    def summary(self) -> str:
+        """For reports: the first line of its docstring."""
+        text = _REGIME_SUMMARIES[self.name] if self.prototype is None else type(self.prototype).__doc__
+        return (text or "").strip().partition("\n")[0]
 
     @property
     def predicts(self) -> bool:

@@ -23,7 +23,7 @@ class _Options(Settings):
 
 
 class ExAnte:
-    """Predicts what she would take after each of some disclosures, and shows those with the best true outcome.
+    """The items whose disclosure most raises the true value of what she then takes.
 
     `common="learned"` estimates common values from ratings. `priors="learned"` infers her priors from her choices
     and from the questions that the experiment allows.

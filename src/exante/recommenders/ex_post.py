@@ -22,7 +22,7 @@ def taste_posterior(view: View, common: Floats) -> Beliefs:
 
 
 class ExPost:
-    """Knows every common value and sees her ratings, but not her priors, which are noise to it."""
+    """The items of highest expected value, given their common values and her ratings, but not her priors."""
 
     name = "ex-post"
     knows: tuple[str, ...] = ("laws", "common")
@@ -44,7 +44,7 @@ class ExPost:
 
 
 class ExPostBeliefs(ExPost):
-    """`ex-post` given her priors: the data of `ex-ante` without its policy."""
+    """The items of highest expected value, given her priors too: the data of ex-ante without its policy."""
 
     name = "ex-post-beliefs"
     knows = ("laws", "common", "priors")

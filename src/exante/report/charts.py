@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -39,6 +40,8 @@ _MARKERS = "osD^vPX<>"
 _PANEL = (3.25, 2.5)
 _LEFT, _RIGHT, _BELOW, _ABOVE, _LEGEND_ROW = 0.7, 0.15, 0.5, 0.12, 0.2
 """Inches round each panel. A fixed layout is drawn once, where an automatic one is drawn twice."""
+
+_CHARACTERS_ACROSS = 36
 
 Looks = Mapping[str, Mapping[str, str]]
 
@@ -83,19 +86,41 @@ def words(name: str) -> str:
 
 
 def draw_lines(axes: Axes, table: pl.DataFrame, x: str, y_label: str, styles: Looks) -> None:
-    """`mean` against `x` for each recommender in `styles`, in a band from `low` to `high`."""
-    numeric = table[x].dtype.is_numeric() and bool(table[x].is_finite().all(ignore_nulls=False))
-    table = table.sort(x) if numeric else table.with_columns(pl.col(x).cast(pl.String).fill_null("not given"))
-    for name, look in styles.items():
-        rows = table.filter(pl.col("mean").is_not_null(), recommender=name)
-        if len(rows):
-            at, mean, low, high = (rows[column].to_numpy() for column in (x, "mean", "low", "high"))
-            axes.plot(at, mean, markevery=max(len(at) // 7, 1), **look)  # type: ignore[arg-type]
-            axes.fill_between(at, low, high, color=look["color"], alpha=0.2, linewidth=0)
-    if numeric:
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=table[x].dtype.is_integer(), steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    """`mean` against `x` for each recommender in `styles`, with its interval from `low` to `high`."""
+    if table[x].dtype.is_numeric() and table[x].is_finite().all(ignore_nulls=False):
+        _draw_bands(axes, table.sort(x), x, styles)
+    else:
+        _draw_categories(axes, table.with_columns(pl.col(x).cast(pl.String).fill_null("not given")), x, styles)
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
     axes.set(xlabel=words(x), ylabel=y_label)
+
+
+def _series(table: pl.DataFrame, x: str, styles: Looks) -> Iterator[tuple[Any, ...]]:
+    """For each recommender that has any: its look, then `x`, `mean`, `low` and `high`."""
+    for name, look in styles.items():
+        if len(rows := table.filter(pl.col("mean").is_not_null(), recommender=name)):
+            yield look, *(rows[column].to_numpy() for column in (x, "mean", "low", "high"))
+
+
+def _draw_bands(axes: Axes, table: pl.DataFrame, x: str, styles: Looks) -> None:
+    for look, at, mean, low, high in _series(table, x, styles):
+        axes.plot(at, mean, markevery=max(len(at) // 7, 1), **look)
+        axes.fill_between(at, low, high, color=look["color"], alpha=0.2, linewidth=0)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=table[x].dtype.is_integer(), steps=[1, 2, 5, 10]))
+
+
+def _draw_categories(axes: Axes, table: pl.DataFrame, x: str, styles: Looks) -> None:
+    """Points side by side, since nothing lies between two categories."""
+    labels = table[x].unique(maintain_order=True).to_list()
+    for number, (look, at, mean, low, high) in enumerate(_series(table, x, styles)):
+        places = np.array([labels.index(label) for label in at]) + 0.7 * ((number + 0.5) / len(styles) - 0.5)
+        axes.errorbar(places, mean, (high - low) / 2, linestyle="none", elinewidth=1, **look)
+    width = max(_CHARACTERS_ACROSS // len(labels), 4)
+    axes.set_xticks(
+        range(len(labels)), [label if len(label) <= width else label.partition("(")[0][:width] for label in labels]
+    )
+    axes.set_xlim(-0.5, len(labels) - 0.5)
+    axes.grid(False, axis="x")
 
 
 def metrics_against(table: pl.DataFrame, x: str, metrics: Sequence[str], styles: Looks) -> Figure:

@@ -15,6 +15,10 @@ from exante.studies.results import Results
 from exante.support.errors import unknown
 
 MAIN_METRICS = ("welfare", "diversity", "homogeneity")
+_TRADE_OFF = (
+    "Higher is better for users. On the left, lower homogeneity means that users are less alike. On the right, higher "
+    "diversity means that each ranges more widely."
+)
 _TIME_METRICS = ("welfare", "diversity", "homogeneity", "local_share", "compliance", "changed_share")
 
 
@@ -52,12 +56,18 @@ def write_comparison(
             baseline=baseline,
             differences={name: by_metric(results.compare(name, baseline)) for name in names if name != baseline},
             swept=swept,
+            priced="frontier" in sides,
             traced="frontier" in sides or bool(_swept_options(results)),
         )
 
 
 def shared_context(results: Results) -> dict[str, Any]:
-    return {"title": results.about["title"], "about": results.about, "settings": results.settings}
+    return {
+        "title": results.about["title"],
+        "about": results.about,
+        "settings": results.settings,
+        "TRADE_OFF": _TRADE_OFF,
+    }
 
 
 def by_metric(table: pl.DataFrame) -> dict[str, dict[str, Any]]:

@@ -3,7 +3,7 @@
 import base64
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,11 @@ from matplotlib.figure import Figure
 from exante.metrics.names import METRICS
 from exante.recommenders.view import KNOWLEDGE
 from exante.support.files import write_bytes, write_text
+from exante.world.settings import Experiment, RingSize, Tastes
+
+_SETTINGS = RingSize.model_fields | Tastes.model_fields | Experiment.model_fields
+_ALWAYS_MAIN = ("items", "users", "periods", "rho", "beta")
+_FOLLOWING = {"own_rho": "rho", "own_variance": "variance", "own_weight": "beta"}
 
 
 def write_page(
@@ -30,8 +35,8 @@ def write_page(
     environment = Environment(
         loader=PackageLoader("exante.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.globals |= {"images": images, "METRICS": METRICS, "KNOWLEDGE": KNOWLEDGE}
-    environment.filters |= {"number": number, "margin": _margin}
+    environment.globals |= {"images": images, "METRICS": METRICS, "KNOWLEDGE": KNOWLEDGE, "SETTINGS": _SETTINGS}
+    environment.filters |= {"number": number, "margin": _margin, "main_and_rest": _main_and_rest}
     write_text(target, environment.get_template(template).render(context))
 
 
@@ -48,6 +53,21 @@ def _margin(margin: float, mean: float) -> str:
     """As precise as the mean, but never rounded away."""
     text = number(margin, mean)
     return np.format_float_positional(margin, 1, fractional=False) if margin > 1e-9 and not text.strip("0.") else text
+
+
+def _main_and_rest(settings: Mapping[str, list[Any]], swept: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The names of the settings that a reader needs, and of the others that apply."""
+
+    def is_main(name: str) -> bool:
+        if name in _FOLLOWING:
+            return settings[name] != settings[_FOLLOWING[name]]
+        if name == "common_weight":
+            return settings["beta"] == [None]
+        usual = {"attention": 1, "local_distance": 10}.get(name, name in _SETTINGS and _SETTINGS[name].default)
+        return name in _ALWAYS_MAIN or name in swept or settings[name] != [usual]
+
+    given = [name for name, values in settings.items() if values != [None]]
+    return [name for name in given if is_main(name)], [name for name in given if not is_main(name)]
 
 
 def _rendered(figure: Figure, kind: str, metadata: dict[str, None]) -> bytes:

@@ -40,6 +40,7 @@ class Runner:
     """Whether to state the size and the likely time first."""
     remarks: bool = True
     """Whether to say what was reused."""
+    label: str = "Simulating"
 
     def run(self, study: Study, out: Path | None = None) -> Results:
         thread_count(self.threads)
@@ -78,7 +79,7 @@ class Runner:
         return tasks, at_once
 
     def _parts(self, tasks: list[Task], at_once: int) -> Generator[Part, None, None]:
-        with progress_bar("Simulating", sum(task.seconds for task in tasks), self.progress) as advance:
+        with progress_bar(self.label, sum(task.seconds for task in tasks), self.progress) as advance:
             if self.cluster is None:
                 yield from run_on_threads(tasks, advance, thread_count(self.threads), at_once)
             else:
@@ -102,7 +103,13 @@ def _about(study: Study) -> dict[str, Any]:
         "keep": study.keep,
         "spaces": list(dict.fromkeys(map(repr, {cell.world.space: None for cell in study.cells}))),
         "recommenders": [
-            {"name": each.name, "family": each.family, "options": dict(each.options), "knows": list(each.knows)}
+            {
+                "name": each.name,
+                "family": each.family,
+                "summary": each.summary,
+                "options": dict(each.options),
+                "knows": list(each.knows),
+            }
             for each in study.entries
         ],
         "notes": [

@@ -52,7 +52,7 @@ class Settings(BaseModel):
 
 
 class RingSize(Settings):
-    items: Size = _about(1000, "Items on the ring.")
+    items: Size = _about(1000, "Items in the catalogue.")
 
 
 class Tastes(Settings):

@@ -44,7 +44,10 @@ class ByRating:
 
 
 class ByGain(ByRating):
-    """The items that would most raise the rating of what she takes. The options are those of `exante recommend`."""
+    """Items that she would like and would not find in the long run, which may outlast the simulation.
+
+    The options are those of `exante recommend`.
+    """
 
     name = "by-gain"
 

@@ -93,6 +93,7 @@ function card(row, focusAfter) {
     const place = (value) => (100 * (value - scale.low)) / (scale.high - scale.low || 1);
     $(".belief", node).textContent = row.belief.toFixed(1);
     $(".rating", node).textContent = row.rating.toFixed(1);
+    $(".range", node).textContent = `${row.low.toFixed(1)}\u00a0to\u00a0${row.high.toFixed(1)}`;
     $(".mark.expected", node).style.left = `${place(row.belief)}%`;
     $(".mark.predicted", node).style.left = `${place(row.rating)}%`;
     Object.assign($(".band", node).style, { left: `${place(row.low)}%`, right: `${100 - place(row.high)}%` });

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def vary_assumptions(
         moved = [entry for entry in entries if entry.predicts or changes.get("disclosure") != "prediction"]
         if moved:
             varied = study.varied(recommenders=[UNAIDED, *moved], populations=populations, keep=(), **changes)
-            rows = _less_none(runner.run(varied, folder and folder / name), moved)
+            rows = _less_none(replace(runner, label=f"Assuming: {label}").run(varied, folder and folder / name), moved)
             tables[label] = audited.update(
                 rows, ["recommender", "population"], include_nulls=True, maintain_order="left"
             )

@@ -57,7 +57,7 @@ def gap(
     results: Results, metric: str, first: str, second: str, claimed: tuple[float, float] = POSITIVE, **where: Any
 ) -> Effect:
     """The paired difference of two recommenders."""
-    at = "".join(f", {name} {each:g}" for name, each in where.items() if not isinstance(each, list))
+    at = "".join(f", {name}\N{NO-BREAK SPACE}{each:g}" for name, each in where.items() if not isinstance(each, list))
     difference = level(results, metric, first, **where) - level(results, metric, second, **where)
     return effect(f"{metric}, {first} less {second}{at}", difference, claimed)
 

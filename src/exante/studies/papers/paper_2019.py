@@ -59,7 +59,7 @@ def claims(results: Results, sides: Mapping[str, Results]) -> list[Claim]:
             "Users narrow without any recommender (Figure 1).",
             [
                 effect(
-                    f"local_share under none, period {last} less 2",
+                    f"local share under none, period {last} less period 2",
                     change(results, "local_share", "none", 2, last),
                     POSITIVE,
                 )
@@ -77,7 +77,7 @@ def claims(results: Results, sides: Mapping[str, Results]) -> list[Claim]:
             "Users follow the recommendation less over time (Figure 3).",
             [
                 effect(
-                    f"compliance under partial, period {last} less 1",
+                    f"compliance under partial, period {last} less period 1",
                     change(results, "compliance", "partial", 1, last),
                     NEGATIVE,
                 )
