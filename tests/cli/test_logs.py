@@ -81,3 +81,12 @@ def test_bad_settings_are_refused_and_inputs_survive(folder, line):
     with pytest.raises(InputError):
         run(line)
     assert (folder / "ratings.csv").read_text() == small_log.ratings.write_csv()
+
+
+def test_what_cannot_be_written_is_refused_before_the_work(monkeypatch):
+    monkeypatch.setattr("exante.data.writing.XLSX_ROWS", 5)
+    monkeypatch.delattr("exante.models.advice.tables.table")
+    with pytest.raises(InputError, match="a sheet holds 5 rows"):
+        run("recommend model --out top.xlsx")
+    with pytest.raises(InputError, match="not a folder that you may write to"):
+        run("fit absent.csv --out model/inside")

@@ -203,3 +203,9 @@ def test_the_time_of_a_choice_may_be_a_date(film_model):
 def test_pairs_whose_ids_lost_their_zeros_are_refused(film_model):
     with pytest.raises(InputError, match="'007' and another '7'"):
         film_model.predict(pl.DataFrame({"user": ["u1"], "item": [7]}))
+
+
+def test_too_many_rows_are_refused(film_model, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_ROWS", 19)
+    with pytest.raises(InputError, match="2 users x 10 items is over the limit"):
+        film_model.recommend(["u1", "u2"])

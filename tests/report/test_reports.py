@@ -22,7 +22,7 @@ def test_a_comparison_shows_the_frontier_the_questions_and_what_each_knew(tmp_pa
     run = ea.simulate(None, "none,balanced,ex-ante(priors=learned)", questions=2, out=tmp_path, **size)
     page = run.report().read_text(encoding="utf-8")
     assert {each.name for each in tmp_path.glob("figures/*.pdf")} == {"frontier.pdf", "periods.pdf", "questions.pdf"}
-    assert "<td>ex-ante(priors=learned)</td><td>the laws of the world; every common value</td>" in page
+    assert "of what she then takes.</td><td>the laws of the world; every common value</td>" in page
     assert not re.search(r'(src|href)="(?!data:)', page)
     assert ea.load_run(tmp_path).report().read_text(encoding="utf-8") == page
 

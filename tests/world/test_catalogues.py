@@ -182,3 +182,9 @@ def test_a_study_file_names_spaces_beside_it(tmp_path):
     assert summary.filter(items=ITEMS).drop("items").equals(alone)
     with pytest.raises(ea.ExanteError, match="Did you mean 'embeddings'"):
         ea.run({"world": {"embedding": "items.csv"}})
+
+
+def test_a_matrix_that_is_too_large_is_refused_by_its_header(tmp_path):
+    (tmp_path / "wide.csv").write_text("item," + ",".join(f"i{n}" for n in range(10_001)) + "\nnot,a,row\n")
+    with pytest.raises(ea.ExanteError, match="at most 10,000 items, not 10,001"):
+        ea.Distances(tmp_path / "wide.csv")

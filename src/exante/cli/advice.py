@@ -53,13 +53,15 @@ def recommend(
 ) -> None:
     """List what each user would gain most from being shown."""
     from exante.api.model import load
-    from exante.data.writing import write_table
+    from exante.data.writing import check_destination, write_table
 
     check_output(out, file, ratings)
     check_output(warnings, file, ratings)
     if out and warnings and out.resolve() == warnings.resolve():
         raise typer.BadParameter("it must differ from --out", param_hint="--warnings")
     model, own = load(file), _history(ratings, columns, encoding)
+    if out:
+        check_destination(out, (1 if ratings else len(user or model.users)) * min(top, len(model.items)))
     prices = {"crowding": crowding, "narrowness": narrowness, "trust": trust, "attention": attention}
     asked: dict[str, Any] = {"ratings": own, "horizon": horizon, "at": at}
     _deliver(model.recommend(user, top, by, **asked, **prices), out)  # type: ignore[arg-type]

@@ -3,6 +3,7 @@
 import inspect
 import itertools
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,9 +49,8 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def _value(text: str) -> Any:
     """A number where the text is one. Anything else is left for the setting to refuse, with what it allows."""
-    for kind in (int, float):
-        try:
-            return kind(text)
-        except ValueError:
-            continue
-    return text
+    try:
+        number = float(text)
+    except ValueError:
+        return text
+    return int(Decimal(text)) if number.is_integer() else number  # so 1e6 counts, and a long seed stays exact

@@ -1,7 +1,7 @@
 """The columns that each kind of table has, and the names that they usually go by."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from exante.support.errors import InputError, unknown
@@ -50,6 +50,8 @@ class Layout:
     rarer_names: Mapping[str, str] = field(default_factory=dict)
     headerless: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By separator, the columns of the published forms that have no header."""
+    check_width: Callable[[int], None] = lambda columns: None
+    """May refuse a file by its header, before the rows are read."""
     given: Mapping[str, str] = field(default_factory=dict)
     """The user's own word on a column: its name, its place from 1 in a file with no header, or "" for none."""
 

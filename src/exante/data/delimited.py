@@ -23,9 +23,9 @@ class Lines:
         self.name, self._text = name, text
         self._characters = self._count = 0
 
-    def block(self) -> pl.Series:
-        """The next lines; none at the end of the text."""
-        text = self._text.read(BLOCK_CHARACTERS) + self._text.readline(MAX_LINE + 1)
+    def block(self, columns: int = 1) -> pl.Series:
+        """The next lines; none at the end. Each column costs time in each block, so a wide table's are longer."""
+        text = self._text.read(BLOCK_CHARACTERS * (1 + columns // 1000)) + self._text.readline(MAX_LINE + 1)
         lines = pl.read_lines(text.encode()).to_series() if text else pl.Series(dtype=pl.String)
         if (too_long := (lines.str.len_bytes() > MAX_LINE).arg_true()).len():
             line = self._count + too_long[0] + 1
@@ -54,7 +54,7 @@ def cut(
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """For `block` and all later lines: the rows (`line`, "0", "1", ...), and the faults of lines that are no row."""
     least = len(named(header))
-    while len(block) or len(block := lines.block()):
+    while len(block) or len(block := lines.block(least)):
         rows = _split_plainly(block, separator)
         if rows is None:
             rows, block = _split_quoted(block, separator, lines)

@@ -1,6 +1,7 @@
 """Tables of numbers with a row for each item: embeddings, features and square matrices."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from exante.data.columns import Layout, plain
 from exante.data.rows import IDENTIFIER, Reading
 from exante.data.tables import Table
 from exante.support.errors import InputError
+from exante.world.dense import check_size
 
 _LAYOUT = Layout((), ("item", "title"), {"item": "id"})
 
@@ -29,7 +31,8 @@ def read_item_table(source: Any, kind: str, square: bool = False, encoding: str 
         return ItemTable(_load_array(Path(source)), None)
     if not is_path and not hasattr(source, "__arrow_c_stream__"):
         return ItemTable(source, None)
-    table = Reading(encoding=encoding).single(source, kind, _LAYOUT).table
+    layout = replace(_LAYOUT, check_width=lambda columns: check_size(kind, columns - 1 if square else 0))
+    table = Reading(encoding=encoding).single(source, kind, layout).table
     header = table.header
     if len(table.faults):
         line, cause, _ = table.faults.row(0)

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from exante.support.errors import InputError
-from exante.support.files import atomic_path
+from exante.support.files import atomic_path, check_writable
 
 XLSX_ROWS = 1_048_575
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
@@ -25,18 +25,21 @@ def unescape_formulas(text: pl.Expr) -> pl.Expr:
     return text.str.replace(f"^'({_FORMULA})", "$1")
 
 
-def check_destination(path: Path) -> None:
+def check_destination(path: Path, rows: int = 0) -> None:
     """Refuses a path that `write_table` could not write, for callers that have long work to do first."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file")
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"cannot tell what to write from the name {path}; end it in one of {', '.join(SUFFIXES)}")
+    if path.suffix.lower() == ".xlsx" and rows > XLSX_ROWS:
+        raise InputError(f"a sheet holds {XLSX_ROWS:,} rows, not {rows:,}; write .csv or .parquet")
+    check_writable(path)
 
 
 def write_table(table: pl.DataFrame, path: Path | str) -> None:
     """Writes atomically, in the form that the suffix names. The readers here give back every id as it was."""
     path = Path(path)
-    check_destination(path)
+    check_destination(path, len(table))
     suffix = path.suffix.lower()
     with atomic_path(path) as temporary:
         if suffix == ".parquet":
@@ -51,8 +54,6 @@ def write_table(table: pl.DataFrame, path: Path | str) -> None:
 def _write_workbook(table: pl.DataFrame, path: Path) -> None:
     import xlsxwriter
 
-    if len(table) > XLSX_ROWS:
-        raise InputError(f"a sheet holds {XLSX_ROWS:,} rows, not {len(table):,}; write .csv or .parquet")
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
     with xlsxwriter.Workbook(path, {**options, "constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet()

@@ -27,7 +27,7 @@ from exante.models.learning.regression import Estimate
 from exante.models.rating.model import Calibration, RatingModel
 from exante.models.rating.priors import Signatures
 from exante.support.errors import InputError
-from exante.support.files import atomic_path
+from exante.support.files import atomic_path, check_writable
 from exante.support.version import __version__
 
 FORMAT, FORMAT_VERSION = "exante model", 1
@@ -57,6 +57,7 @@ def save_fitted(fitted: Fitted, path: str | os.PathLike[str]) -> None:
 def check_model_destination(path: str | os.PathLike[str]) -> None:
     """Stop if `path` holds something other than a model. Call it before a long fit too."""
     target = Path(path)
+    check_writable(target)
     if target.is_dir():
         raise InputError(f"{path} is a folder; a model is one file, such as {target / 'model.exante'}")
     if target.exists() and target.stat().st_size:

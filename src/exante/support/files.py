@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from exante.support.errors import InputError
+
 UNFINISHED = ".unfinished-"
+
+
+def check_writable(target: Path) -> None:
+    """For callers that have long work to do first."""
+    folder = next(parent for parent in target.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"cannot write {target}: {folder} is not a folder that you may write to")
 
 
 @contextmanager

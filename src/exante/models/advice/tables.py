@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from exante.beliefs.choice import NOTHING
+from exante.data.sources import MAX_ROWS
 from exante.models.advice.gain import anyway
 from exante.models.advice.outlook import Outlook, Time, outlook_of, over_blocks
 from exante.models.advice.overrated import overrated
@@ -18,6 +19,7 @@ from exante.models.fitted import Fitted
 from exante.models.history.cells import Pairs
 from exante.models.history.people import People
 from exante.support.arrays import Floats, Ints
+from exante.support.errors import InputError
 
 _NAMES = {"user": pl.String(), "item": pl.String(), "rank": pl.Int32(), "title": pl.String()}
 _NUMBER = pl.Float64()
@@ -51,6 +53,10 @@ def table(
 ) -> pl.DataFrame:
     """Up to `n` rows for each user."""
     n, schema = list_length(fitted, n), QUESTIONS if kind == "questions" else LISTS
+    if len(people) * n > MAX_ROWS:
+        raise InputError(
+            f"{len(people):,} users x {n:,} items is over the limit of {MAX_ROWS:,} rows; ask for fewer at once"
+        )
     settled = policy.settled(fitted)
 
     def frame(outlook: Outlook, picks: Picks) -> pl.DataFrame:
