@@ -91,5 +91,5 @@ def test_mistakes_are_refused_before_the_log_is_read(tmp_path):
 
 
 def test_items_whose_ids_do_not_match_are_refused():
-    with pytest.raises(ea.ExanteError, match=r"no id in the item table.*write them alike"):
+    with pytest.raises(ea.ExanteError, match=r"no id in the table of items.*write them alike"):
         ea.audit(small_log.model(), items=small_log.items.with_columns(item="film" + pl.col("item")))

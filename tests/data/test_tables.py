@@ -238,5 +238,5 @@ def test_a_feature_is_never_dropped_for_its_spelling(tmp_path):
 
 
 def test_tags_whose_ids_are_spelled_another_way_are_refused(tmp_path):
-    with pytest.raises(InputError, match="write them alike"):
+    with pytest.raises(InputError, match="no id in the table of tags"):
         read_log(saved(tmp_path, CLEAN), tags=saved(tmp_path, "item,tag\n7.0,spy\n", "tags.csv"))

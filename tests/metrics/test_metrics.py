@@ -6,8 +6,8 @@ from dense import mean_of, paths_of
 from scipy import integrate, stats
 
 import exante as ea
-from exante.metrics.crowd import crowd_of_lists
 from exante.metrics.intervals import mean_intervals
+from exante.metrics.lists import crowd_of_lists
 
 
 def given_world(users, items, seed=0):

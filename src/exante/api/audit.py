@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from exante.data.log import Log
 from exante.data.reading import LogOptions, read_log
 from exante.models.fitted import Fitted
 from exante.models.fitting import fit_models
-from exante.models.store import DESCRIPTION, load_fitted
+from exante.models.store import is_saved_model, load_fitted
 from exante.models.world.world import FittedItems, FittedWorld
 from exante.recommenders.entries import entries
 from exante.studies.audit import observed
@@ -140,8 +139,8 @@ def audit(
 def _fitted(source: Any, reading: Any, seed: int, threads: int | None, progress: bool) -> tuple[Fitted, Log | None]:
     """The models, and the log if it was given."""
     only = source[0] if isinstance(source, Sequence) and not isinstance(source, str) and len(source) == 1 else source
-    if not isinstance(only, Model) and not _is_saved_model(only):
-        log = read_log(source, **reading)
+    if not isinstance(only, Model) and not _names_a_model(only):
+        log = read_log(source, progress, **reading)
         return fit_models(log, seed, threads, progress), log
     for name in reading.keys() - _OF_ITEMS:
         raise InputError(f"{name} applies to a log, and a model is already fitted; leave it out, or give the log")
@@ -151,13 +150,11 @@ def _fitted(source: Any, reading: Any, seed: int, threads: int | None, progress:
     return fitted, None
 
 
-def _is_saved_model(source: Any) -> bool:
-    if not isinstance(source, str | os.PathLike):
-        return False
-    if not zipfile.is_zipfile(source):
-        return Path(source).suffix == ".exante"
-    with zipfile.ZipFile(source) as archive:
-        return DESCRIPTION in archive.namelist()
+def _names_a_model(source: Any) -> bool:
+    """By its name too, so that a damaged model is not taken for a log."""
+    return isinstance(source, str | os.PathLike) and (
+        Path(source).suffix in (".exante", ".model") or is_saved_model(source)
+    )
 
 
 def _log_of(fitted: Fitted, reading: Any) -> Log:
@@ -170,7 +167,7 @@ def _log_of(fitted: Fitted, reading: Any) -> Log:
     } | ({"time": rated.times} if np.ptp(rated.times) else {})
     items = pl.DataFrame({"item": fitted.items, "title": pl.Series(fitted.titles, dtype=pl.String)})
     scale = fitted.scale and fitted.scale.low < fitted.scale.high and (fitted.scale.low, fitted.scale.high)
-    return read_log(pl.DataFrame(ratings), **{"items": items, "scale": scale or None} | reading)
+    return read_log(pl.DataFrame(ratings), False, **{"items": items, "scale": scale or None} | reading)
 
 
 def _observed_alone(findings: Findings, folder: Path | None) -> Audit:

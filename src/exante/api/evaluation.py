@@ -27,4 +27,4 @@ def evaluate(
     each user's last `test_share` of events: a random share where there are no times.
     """
     time = None if at is None else parse_time(at, options.get("date_format"))
-    return evaluate_log(read_log(ratings, **options), time, test_share, n, seed, threads, progress)
+    return evaluate_log(read_log(ratings, progress, **options), time, test_share, n, seed, threads, progress)

@@ -46,7 +46,7 @@ def fit(
     `ratings`, and the optional `items`, `beliefs`, `choices` and `shown`, are paths or pandas, Polars or Arrow tables.
     One seed gives the same model on any number of threads.
     """
-    return Model(fit_models(read_log(ratings, **options), seed, threads, progress))
+    return Model(fit_models(read_log(ratings, progress, **options), seed, threads, progress))
 
 
 def load(path: str | os.PathLike[str]) -> "Model":
@@ -116,6 +116,7 @@ class Model:
         attention: float | None = None,
         at: When = None,
         threads: int | None = None,
+        progress: bool = True,
     ) -> pl.DataFrame:
         """Each user's top `n` untaken items by "gain" (the default), "rating" or "choice".
 
@@ -127,7 +128,7 @@ class Model:
         """
         policy = Policy(by, horizon, crowding, narrowness, trust, attention)
         return tables.table(
-            self._fitted, self._people(user, ratings), "recommendations", n, policy, _seconds(at), threads
+            self._fitted, self._people(user, ratings), "recommendations", n, policy, _seconds(at), threads, progress
         )
 
     def warnings(
@@ -138,22 +139,31 @@ class Model:
         ratings: OwnRatings = None,
         horizon: float | None = None,
         at: When = None,
+        progress: bool = True,
     ) -> pl.DataFrame:
         """Up to `n` items that she is likely to take and overrates, with the columns of `recommend`."""
         return tables.table(
-            self._fitted, self._people(user, ratings), "warnings", n, Policy(horizon=horizon), _seconds(at)
+            self._fitted,
+            self._people(user, ratings),
+            "warnings",
+            n,
+            Policy(horizon=horizon),
+            _seconds(at),
+            progress=progress,
         )
 
-    def ask(self, user: Users = None, n: int = 10, *, ratings: OwnRatings = None) -> pl.DataFrame:
+    def ask(
+        self, user: Users = None, n: int = 10, *, ratings: OwnRatings = None, progress: bool = True
+    ) -> pl.DataFrame:
         """The items whose stated belief would most improve her list. `value` is the expected rise in its gain."""
-        return tables.table(self._fitted, self._people(user, ratings), "questions", n)
+        return tables.table(self._fitted, self._people(user, ratings), "questions", n, progress=progress)
 
-    def predict(self, pairs: Source, **options: Unpack[TableOptions]) -> pl.DataFrame:
+    def predict(self, pairs: Source, *, progress: bool = True, **options: Unpack[TableOptions]) -> pl.DataFrame:
         """`user`, `item`, `rating`, its 90% interval `low` to `high`, and `belief`, in the order of `pairs`.
 
         A user or an item that the model has never seen gets the prediction for a typical newcomer.
         """
-        return predict(self._fitted, read_pairs(pairs, **options)).drop("sd")
+        return predict(self._fitted, read_pairs(pairs, **options), progress).drop("sd")
 
     def world(self) -> "World":
         """A world to simulate: these items and users as they stand now, with true values drawn from the posterior."""

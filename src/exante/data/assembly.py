@@ -33,10 +33,9 @@ def assemble(frames: dict[str, list[pl.DataFrame]], reading: Reading) -> Log:
     used = distinct_ids([frame["item"] for frame in everything], "item")
     for role, frame in itertools.product(("user", "item"), everything[1:]):
         check_spelled_alike(everything[0][role], frame[role])
-    reading.account += check_described(used, frames["items"])
+    reading.account += check_described(used, frames["items"], "items")
     item_ids = distinct_ids([used, *(frame["item"] for frame in frames["items"])], "item")
-    for tagged in frames["tags"]:
-        check_spelled_alike(item_ids, tagged["item"])
+    check_described(item_ids, frames["tags"], "tags")
     reading.account += [*look_alikes(users), *look_alikes(item_ids)]
     items, features, feature_names = catalogue(item_ids, frames["items"], frames["tags"])
 

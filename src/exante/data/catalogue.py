@@ -79,16 +79,16 @@ def catalogue(
     return table.select(ITEMS.names()), table.select(names).to_numpy(order="c") if names else None, names
 
 
-def check_described(used: pl.Series, described: Sequence[pl.DataFrame]) -> list[str]:
-    """A remark on items that the item tables lack; an error if they lack all, as when zeros were lost from ids."""
+def check_described(used: pl.Series, described: Sequence[pl.DataFrame], kind: str) -> list[str]:
+    """A remark on items that these tables lack; an error if they lack all, as when zeros were lost from ids."""
     if not any(map(len, described)):
         return []
     known = pl.concat(table["item"] for table in described)
     absent = used.filter(~used.is_in(known.implode()))
     if len(absent) == len(used):
         raise InputError(
-            f"no id in the item table (such as {known.head(3).to_list()}) matches one in the log (such as "
+            f"no id in the table of {kind} (such as {known.head(3).to_list()}) matches one in the log (such as "
             f"{used.head(3).to_list()}). Ids are text, so 007, 7 and 7.0 differ; write them alike"
         )
-    remark = f"The item table lacks {counted(len(absent), 'item')} of the log, such as {absent.first()!r}."
+    remark = f"The table of {kind} lacks {counted(len(absent), 'item')} of the log, such as {absent.first()!r}."
     return [remark] if len(absent) else []

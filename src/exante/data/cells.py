@@ -11,8 +11,9 @@ _FLAGS = {
     **dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], False),
 }
 _GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_WHOLE = "(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})+)"
 _SPELLINGS = {
-    point: rf"^[+-]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}{_GAPS}]\d{{3}})+)(?:[{point}]\d+)?(?:[eE][+-]?\d+)?$"
+    point: f"^[+-]?(?:{_WHOLE.format(group + _GAPS)}(?:[{point}][0-9]+)?|[{point}][0-9]+)(?:[eE][+-]?[0-9]+)?$"
     for point, group in (".,", ",.")
 }
 """Of a number, by its decimal mark."""

@@ -57,7 +57,7 @@ class LogOptions(TableOptions, total=False):
     """A file for bad rows. Without it, the first bad row stops the reading."""
 
 
-def read_log(ratings: Sources | Log | None = None, **options: Unpack[LogOptions]) -> Log:
+def read_log(ratings: Sources | Log | None = None, progress: bool = True, **options: Unpack[LogOptions]) -> Log:
     """A checked log. A folder or zip among `ratings` brings all the tables that it holds under their usual names."""
     for name in options.keys() - LogOptions.__optional_keys__:
         raise unknown("option", name, sorted(LogOptions.__optional_keys__))
@@ -74,7 +74,7 @@ def read_log(ratings: Sources | Log | None = None, **options: Unpack[LogOptions]
             raise InputError(f"{aside} is one of the files to read; set bad rows aside in another")
         reading.set_aside = [pl.DataFrame(schema={"file": pl.String, **FAULTS})]
     frames: dict[str, list[pl.DataFrame]] = {kind: [] for kind in READERS}
-    with progress_bar("Reading", len(tables) + 1) as advance:
+    with progress_bar("Reading", len(tables) + 1, progress) as advance:
         for kind, table in tables:
             frames[kind].append(READERS[kind](Rows(table, kind, reading)))
             advance(1)

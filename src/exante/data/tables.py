@@ -2,20 +2,17 @@
 
 import codecs
 import io
-import sys
 import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-import numpy as np
 import polars as pl
 import polars.selectors as cs
 
 from exante.data.columns import Layout
 from exante.data.delimited import FAULTS, SEPARATORS, Lines, cut, named, split_line
-from exante.data.ids import id_text
+from exante.data.frames import to_polars
 from exante.data.sources import MAX_BYTES, ArrowTable, File, check_size, unreadable
 from exante.data.totals import ends_in_totals
 from exante.data.writing import unescape_formulas
@@ -46,7 +43,7 @@ class Table:
 def read_table(source: File | ArrowTable, layout: Layout, kind: str = "", encoding: str | None = None) -> Table:
     """The table in `source`. The `layout` tells the header from any title above it, and `kind` names the sheet."""
     if not isinstance(source, File):
-        return _from_frame(f"the {kind} table", _to_polars(source, kind))
+        return _from_frame(f"the {kind} table", to_polars(source, kind))
     if source.content.suffix in {".parquet", ".pq"}:
         return _read_parquet(source)
     if source.content.suffix in WORKBOOKS:
@@ -189,28 +186,3 @@ def _read_workbook(file: File, layout: Layout, kind: str) -> Table:
     if len(workbook.sheet_names) > 1:
         remarks += (f"of its {len(workbook.sheet_names)} sheets, only {name!r} was read",)
     return _from_frame(str(file), cells[start:], header, start, remarks)
-
-
-def _to_polars(table: Any, kind: str) -> pl.DataFrame:
-    if isinstance(table, pl.LazyFrame):
-        return table.collect()
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(table, pandas.DataFrame):
-        table = table.reset_index([name for name in table.index.names if name not in (None, *table.columns)])
-        with unreadable(f"the {kind} table", pl.exceptions.DuplicateError, TypeError):
-            return pl.DataFrame([_from_pandas(column).alias(str(name)) for name, column in table.items()])
-    if not hasattr(table, "__arrow_c_stream__"):
-        raise InputError(f"{kind} must be a path or a pandas, Polars or Arrow table, not {type(table).__name__}")
-    return pl.DataFrame(table)
-
-
-def _from_pandas(column: Any) -> pl.Series:
-    """Through NumPy, so that pyarrow is not needed. Columns of other types, which may be mixed, become text."""
-    if column.dtype.kind == "M":
-        return pl.Series(column.to_numpy("datetime64[us]"))
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        return pl.Series(column.to_numpy())
-    if column.dtype == object and any(np.ndim(cell) for cell in column.dropna().head(1)):
-        column = column.map(lambda labels: "|".join(map(str, np.ravel(labels))), na_action="ignore")
-    codes, distinct = column.factorize()
-    return pl.Series([*map(id_text, distinct), None], dtype=pl.String).gather(codes)

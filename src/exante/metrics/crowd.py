@@ -38,14 +38,6 @@ def crowd_by_period(paths: Ints, items: int, readings: Bools, compared: Ints) ->
     return out
 
 
-def crowd_of_lists(lists: Ints, items: int) -> dict[str, float]:
-    """`CROWD_METRICS` of one list of distinct items for each user, short lists being padded with -1."""
-    readings = np.arange(lists.shape[1]) == lists.shape[1] - 1
-    paths = np.ascontiguousarray(lists[None], np.int32)
-    table = crowd_by_period(paths, items, readings, compared_users(len(lists), None))
-    return {name: float(table[index, 0, -1]) for index, name in enumerate(CROWD_METRICS)}
-
-
 @lean_kernel
 def _concentration(
     paths: Ints, readings: Bools, counts: Ints, above: Ints, same: Floats, coverage: Floats, gini: Floats

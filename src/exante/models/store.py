@@ -60,12 +60,15 @@ def check_model_destination(path: str | os.PathLike[str]) -> None:
     check_writable(target)
     if target.is_dir():
         raise InputError(f"{path} is a folder; a model is one file, such as {target / 'model.exante'}")
-    if target.exists() and target.stat().st_size:
-        if zipfile.is_zipfile(target):
-            with zipfile.ZipFile(target) as archive:
-                if DESCRIPTION in archive.namelist():
-                    return
+    if target.exists() and target.stat().st_size and not is_saved_model(target):
         raise InputError(f"{path} exists and is not a saved model, so it is left alone; choose another name")
+
+
+def is_saved_model(path: str | os.PathLike[str]) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return DESCRIPTION in archive.namelist()
 
 
 def load_fitted(path: str | os.PathLike[str]) -> Fitted:

@@ -57,11 +57,11 @@ def forecast(
     return Forecast(*table)
 
 
-def predict(fitted: Fitted, pairs: pl.DataFrame) -> pl.DataFrame:
+def predict(fitted: Fitted, pairs: pl.DataFrame, progress: bool) -> pl.DataFrame:
     """`pairs` of ids as text, with the columns of `Forecast`."""
     known = pl.Series("user", fitted.users, pl.String), pl.Series("item", fitted.items, pl.String)
     rows, items = (codes_of(pairs[ids.name], ids).fill_null(-1).to_numpy() for ids in known)
     for ids, codes in zip(known, (rows, items), strict=True):
         if (codes < 0).all():
             check_spelled_alike(ids, pairs[ids.name])
-    return pairs.with_columns(**forecast(fitted, fitted.everyone, rows, items, progress=True)._asdict())
+    return pairs.with_columns(**forecast(fitted, fitted.everyone, rows, items, progress=progress)._asdict())

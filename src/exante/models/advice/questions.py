@@ -6,7 +6,7 @@ import numpy as np
 
 from exante.beliefs.choice import NOTHING
 from exante.models.advice.outlook import Outlook, needs_ratings
-from exante.models.advice.ranking import Picks, scores_by, top
+from exante.models.advice.ranking import Ranked, scores_by, top
 from exante.models.belief.model import Beliefs
 from exante.models.choice.model import LASTING
 from exante.support.arrays import Floats
@@ -15,7 +15,7 @@ LIST_TO_IMPROVE = 10
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 
 
-def worth_asking(outlook: Outlook, n: int, gains: Floats | None = None) -> Picks:
+def worth_asking(outlook: Outlook, n: int, gains: Floats | None = None) -> Ranked:
     """Items by the expected rise in the gain of her top list, were she to state her belief about one.
 
     Her answer would move the item's take-up, its chance of being taken anyway, and its predicted rating. That helps
@@ -41,6 +41,6 @@ def worth_asking(outlook: Outlook, n: int, gains: Floats | None = None) -> Picks
         np.einsum("k,kui->ui", weights, outcomes), bar
     )
     picks = top(np.where(candidates != NOTHING, np.maximum(value, 0), -np.inf), n)
-    return Picks(
+    return Ranked(
         np.where(picks.items != NOTHING, np.take_along_axis(candidates, picks.items, 1), NOTHING), picks.scores
     )

@@ -18,20 +18,20 @@ _MOST_BY_INSERTION = 500
 _RUN = 128
 
 
-class Picks(NamedTuple):
+class Ranked(NamedTuple):
     """Each user's items, best first and padded with `NOTHING`, and their scores."""
 
     items: Ints
     scores: Floats
 
 
-def top(scores: Floats, n: int) -> Picks:
+def top(scores: Floats, n: int) -> Ranked:
     """The `n` highest in each row, leaving out minus infinity."""
     if n > _MOST_BY_INSERTION:
         items = np.argsort(-scores, axis=1, kind="stable")[:, :n]
         best = np.take_along_axis(scores, items, axis=1)
-        return Picks(np.where(best > -np.inf, items, NOTHING), best)
-    picks = Picks(np.full((len(scores), n), NOTHING), np.full((len(scores), n), -np.inf, np.float32))
+        return Ranked(np.where(best > -np.inf, items, NOTHING), best)
+    picks = Ranked(np.full((len(scores), n), NOTHING), np.full((len(scores), n), -np.inf, np.float32))
     _top(np.ascontiguousarray(scores, np.float32), *picks)
     return picks
 
@@ -75,14 +75,14 @@ class Crowd:
         self._toll = (self._price * fitted.item_counts / len(fitted.users)).astype(np.float32)
         self._sent, self._served = np.zeros(len(fitted.items), np.float32), 0
 
-    def top(self, scores: Floats, n: int) -> Picks:
+    def top(self, scores: Floats, n: int) -> Ranked:
         """It remembers whom it has served, so blocks of users must come in order."""
         rows = []
         for own in scores:
             rows.append(top((own - self._toll - self._price / (self._served + 10) * self._sent)[None], n))
             self._sent[rows[-1].items[rows[-1].items != NOTHING]] += 1
             self._served += 1
-        return Picks(*map(np.concatenate, zip(*rows, strict=True))) if rows else top(scores, n)
+        return Ranked(*map(np.concatenate, zip(*rows, strict=True))) if rows else top(scores, n)
 
 
 def list_length(fitted: Fitted, n: int) -> int:

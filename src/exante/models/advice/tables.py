@@ -13,7 +13,7 @@ from exante.models.advice.outlook import Outlook, Time, outlook_of, over_blocks
 from exante.models.advice.overrated import overrated
 from exante.models.advice.policy import Policy
 from exante.models.advice.questions import worth_asking
-from exante.models.advice.ranking import Crowd, Picks, list_length, scores_by, top
+from exante.models.advice.ranking import Crowd, Ranked, list_length, scores_by, top
 from exante.models.advice.reasons import reasons
 from exante.models.fitted import Fitted
 from exante.models.history.cells import Pairs
@@ -50,6 +50,7 @@ def table(
     policy: Policy = DEFAULT,
     at: Time = None,
     threads: int | None = None,
+    progress: bool = True,
 ) -> pl.DataFrame:
     """Up to `n` rows for each user."""
     n, schema = list_length(fitted, n), QUESTIONS if kind == "questions" else LISTS
@@ -59,16 +60,18 @@ def table(
         )
     settled = policy.settled(fitted)
 
-    def frame(outlook: Outlook, picks: Picks) -> pl.DataFrame:
+    def frame(outlook: Outlook, picks: Ranked) -> pl.DataFrame:
         columns = _described(outlook, {settled.by if kind == "recommendations" else kind: picks})
         return pl.DataFrame([pl.Series(name, columns[name], dtype) for name, dtype in schema.items()])
 
-    def pick(outlook: Outlook) -> Picks:
+    def pick(outlook: Outlook) -> Ranked:
         if kind == "recommendations":
             return top(scores_by(outlook, settled.by), n)
         return overrated(outlook, n) if kind == "warnings" else worth_asking(outlook, n)
 
-    blocks = partial(over_blocks, fitted=fitted, people=people, policy=policy, at=at, threads=threads, progress=True)
+    blocks = partial(
+        over_blocks, fitted=fitted, people=people, policy=policy, at=at, threads=threads, progress=progress
+    )
     if settled.crowding:  # scores come from all threads, but users are served in turn
         crowd = Crowd(fitted, settled)
         scored = blocks(lambda outlook: (outlook, scores_by(outlook, "gain")))
@@ -109,7 +112,7 @@ def _figures(outlook: Outlook, rows: Ints, items: Ints) -> dict[str, Floats]:
     return {"rating": rating, "belief": belief, "anyway": chance, "gain": outlook.ratings.appraiser.gain(prospect)}
 
 
-def _described(outlook: Outlook, picks: dict[str, Picks]) -> dict[str, list[Any]]:
+def _described(outlook: Outlook, picks: dict[str, Ranked]) -> dict[str, list[Any]]:
     """The columns of both schemas, and `kind`, for lists of one length. One call for several lists is the quicker."""
     items, scores = (np.stack(part, axis=1) for part in zip(*picks.values(), strict=True))
     found = rows, lists, places = (items != NOTHING).nonzero()

@@ -65,8 +65,10 @@ class Awareness:
         scores = everything.dots(np.einsum("kuc,ck->uc", self._profiles(taken, weights), by_column), self.likeness)
         for row, period in zip(scores, self.trend.rows_at(times), strict=True):
             row += common[period]
-        for (links, own), of_links in zip(self._linked(weights), np.split(of_linked[:-1], [2, 3]), strict=True):
-            links.add_pulls(taken, own, of_links, scores)
+        first = 0
+        for links, own in self._linked(weights):
+            links.add_pulls(taken, own, of_linked[first : first + len(own)], scores)
+            first += len(own)
         scores[:, self.ease.items] += of_linked[-1] * self._eased(taken, weights)
         return scores
 
@@ -76,6 +78,7 @@ class Awareness:
         return [fame, fame**2 / 5]
 
     def _linked(self, weights: "_Weights") -> list[tuple[Links, Floats]]:
+        """Each relation with its rows of weights. A feature for each row, and then EASE's, make `N_LINKED`."""
         companions = COMPANION_GAIN * np.stack([weights.recent, weights.even])
         namesakes = np.full((1, companions.shape[1]), NAMESAKE_GAIN)
         return [(self.wide, companions), (self.near, companions[:1]), (self.namesakes, namesakes)]

@@ -3,10 +3,8 @@
 import numpy as np
 import polars as pl
 
-from exante.beliefs.choice import NOTHING
-from exante.metrics.crowd import crowd_of_lists
 from exante.metrics.intervals import mean_intervals
-from exante.metrics.measures import diversity
+from exante.metrics.lists import crowd_of_lists, ranges
 from exante.models.history.events import Events
 from exante.models.history.people import People
 from exante.support.arrays import Floats, Ints
@@ -15,15 +13,6 @@ from exante.world.spaces import Space
 
 _STRETCHES, _ERAS, _FOLDS = 12, 8, 10
 _LEAST_USERS = 4
-
-
-@np.errstate(invalid="ignore", divide="ignore")
-def ranges(space: Space, lists: Ints) -> tuple[Floats, Floats]:
-    """The mean step and the diversity of each list, short ones being padded with `NOTHING`. NaN for one item."""
-    listed = (lists != NOTHING).T
-    to_past, steps = ((each[:, : len(lists)] * listed).sum(axis=0) for each in space.path_distances(lists.clip(0)))
-    counts = listed.sum(axis=0)
-    return steps / (counts - 1), diversity(to_past, counts, space.span)
 
 
 def has_times(people: People) -> bool:

@@ -8,14 +8,13 @@ import polars as pl
 from exante.beliefs.choice import NOTHING, best_items
 from exante.data.log import Log
 from exante.data.splits import split_by_user
-from exante.metrics.crowd import crowd_of_lists
+from exante.metrics.lists import crowd_of_lists, ranges
 from exante.models.fitting import fit_models
 from exante.models.history.events import Events
 from exante.models.history.people import people_of
 from exante.models.world.world import FittedWorld
 from exante.simulation.cell import Cell
 from exante.simulation.loop import UNAIDED, Episode
-from exante.studies.audit.observed import ranges
 from exante.support.arrays import Floats, Ints
 from exante.support.threads import map_with_progress
 from exante.world.draws import Block, Population, blocks

@@ -10,7 +10,7 @@ from exante.data.splits import split_at, split_by_user
 from exante.data.times import date_of
 from exante.models.advice.ranking import list_length
 from exante.models.fitting import fit_models
-from exante.studies.evaluation.choices import MAX_USERS, choice_figures, choice_set_figures, sequel_of
+from exante.studies.evaluation.choices import MAX_USERS, choice_figures, choice_set_figures, future_of
 from exante.studies.evaluation.figures import MODEL_BASED, OBSERVED, OF_LISTS
 from exante.studies.evaluation.predictions import belief_figures, rating_figures
 from exante.studies.evaluation.rankings import ranking_figures
@@ -52,24 +52,24 @@ def evaluate_log(
         if part.ratings.is_empty() and part.choices.is_empty():
             raise InputError(f"{split} That leaves nothing to {name} on; choose another date or share")
     fitted, random = fit_models(train, seed, threads, progress), np.random.default_rng(seed)
-    n, sequel = list_length(fitted, n), sequel_of(train, test, random)
+    n, future = list_length(fitted, n), future_of(train, test, random)
     figures = [
         *rating_figures(fitted, train, test, threads),
         *belief_figures(fitted, train, test, threads),
         *choice_set_figures(fitted, log, test, random),
     ]
     notes = [*log.account, f"{split} Fitted on {_contents(train)}; tested on {_contents(test)}."]
-    if len(sequel.users):
-        figures += choice_figures(fitted, sequel, n, threads, progress)
-        figures += ranking_figures(fitted, sequel, n, random, threads, progress)
-        horizon = np.median(fitted.horizons(fitted.people_at(sequel.users)))
-        sampled = "a random sample of " * (len(sequel.users) == MAX_USERS)
-        notes.append(f"NDCG and the lists are for the top {n} of {sampled}{len(sequel.users):,} users.")
+    if len(future.users):
+        figures += choice_figures(fitted, future, n, threads, progress)
+        figures += ranking_figures(fitted, future, n, random, threads, progress)
+        horizon = np.median(fitted.horizons(fitted.people_at(future.users)))
+        sampled = "a random sample of " * (len(future.users) == MAX_USERS)
+        notes.append(f"NDCG and the lists are for the top {n} of {sampled}{len(future.users):,} users.")
         notes.append(
             f"The predicted chance of taking an item anyway looks {horizon:.0f} choices ahead "
-            f"for the median user; the observed share has {np.median(np.bincount(sequel.rows)):.0f} to go on."
+            f"for the median user; the observed share has {np.median(np.bincount(future.rows)):.0f} to go on."
         )
-        if unknown := np.count_nonzero(fitted.item_counts[sequel.items] == 0):
+        if unknown := np.count_nonzero(fitted.item_counts[future.items] == 0):
             notes.append(
                 f"Test events on items new since the split ({unknown:,}) count as misses and have no log-likelihood."
             )

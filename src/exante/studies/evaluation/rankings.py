@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from exante.beliefs.choice import NOTHING
-from exante.metrics.crowd import crowd_of_lists
+from exante.metrics.lists import crowd_of_lists, ranges
 from exante.models.advice.outlook import Outlook, over_blocks
 from exante.models.advice.policy import Policy
 from exante.models.advice.ranking import scores_by, top
 from exante.models.advice.tables import Listing, listing
 from exante.models.fitted import Fitted
 from exante.models.world.world import FittedItems
-from exante.studies.audit.observed import ranges
-from exante.studies.evaluation.choices import Sequel
+from exante.studies.evaluation.choices import Future
 from exante.studies.evaluation.figures import MODEL_BASED, OBSERVED, OF_LISTS, Figure, mean_of
 from exante.support.arrays import Ints
 
@@ -21,9 +20,9 @@ GROUPS = 20
 
 
 def ranking_figures(
-    fitted: Fitted, sequel: Sequel, n: int, random: np.random.Generator, threads: int | None, progress: bool
+    fitted: Fitted, future: Future, n: int, random: np.random.Generator, threads: int | None, progress: bool
 ) -> list[Figure]:
-    people, rankings = fitted.people_at(sequel.users), ("gain", "rating", "choice") if fitted.rating else ("choice",)
+    people, rankings = fitted.people_at(future.users), ("gain", "rating", "choice") if fitted.rating else ("choice",)
     # Overlap belongs to pairs, so its independent units are disjoint groups of users.
     groups = np.array_split(random.permutation(len(people)), min(GROUPS, max(len(people) // 2, 1)))
 
@@ -34,20 +33,20 @@ def ranking_figures(
     figures: list[Figure] = []
     for by, parts in zip(rankings, zip(*blocks, strict=True), strict=True):
         whole = Listing(*map(np.concatenate, zip(*parts, strict=True)))
-        figures += _figures(f"by {by}", whole, fitted, sequel, groups)
+        figures += _figures(f"by {by}", whole, fitted, future, groups)
     metrics = list(dict.fromkeys(figure.metric for figure in figures))
     return sorted(figures, key=lambda figure: metrics.index(figure.metric))
 
 
-def _figures(method: str, ranked: Listing, fitted: Fitted, sequel: Sequel, groups: Sequence[Ints]) -> list[Figure]:
+def _figures(method: str, ranked: Listing, fitted: Fitted, future: Future, groups: Sequence[Ints]) -> list[Figure]:
     lists, catalogue = ranked.items, len(fitted.items)
-    listed, events = lists != NOTHING, sequel.find(lists)
+    listed, events = lists != NOTHING, future.find(lists)
     per_item = (
         ("list_predicted_rating", ranked.rating, MODEL_BASED),
         ("list_predicted_gain", ranked.gain, MODEL_BASED),
         ("list_predicted_anyway", ranked.anyway, MODEL_BASED),
         ("list_taken_anyway", events >= 0, OBSERVED),
-        ("list_rating_if_taken", np.where(events >= 0, sequel.ratings[events], np.nan), OBSERVED),
+        ("list_rating_if_taken", np.where(events >= 0, future.ratings[events], np.nan), OBSERVED),
     )
     users = np.nonzero(listed)[0]
     overlaps = np.array([crowd_of_lists(lists[group], catalogue)["homogeneity"] for group in groups])
