@@ -30,6 +30,11 @@ intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 """Callers leave out the first argument of an intrinsic, which Numba's own annotation does not say."""
 
 
+# glibc returns freed memory to the system once there is twice as much as the largest array that it has unmapped.
+# Without one of this size, each block of users would fault its arrays in anew, which doubles the time of the draws.
+np.empty(30 << 20, np.uint8)
+
+
 def whole(length: int) -> int:
     """`length` rounded up to whole lanes."""
     return -(-length // WIDTH) * WIDTH
