@@ -17,6 +17,8 @@ _SPELLINGS = {
     for point, group in (".,", ",.")
 }
 """Of a number, by its decimal mark."""
+_MARKED = f"^[+\N{MINUS SIGN}-]?[0-9.,{_GAPS}]+(?:[eE][+-]?[0-9]+)?$"
+"""Looser, and quick to rule out for a column of dates."""
 _AMOUNT = r"^(?<minus>-?)(?<sign>\p{Sc}?)\s?(?<number>-?\d(?:[\d.,'\s]*\d)?)\s?(?<unit>[\p{Sc}%]?|\p{L}{1,8})$"
 
 
@@ -41,7 +43,7 @@ def as_numbers(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Float32 or not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         cells = as_text(cells)  # also keeps a 32-bit 0.1 from becoming 0.10000000149
     numbers = cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() > cells.null_count():
+    if numbers.null_count() > cells.null_count() and cells.filter(numbers.is_null()).str.contains(_MARKED).any():
         numbers = _with_marks(cells.str.replace("\N{MINUS SIGN}", "-", literal=True))
     finite = numbers.is_finite()
     return numbers if finite.all() else numbers.set(~finite.fill_null(True), None)
