@@ -6,7 +6,19 @@ import numpy as np
 
 from exante.support.arrays import Bools, Floats, Ints
 from exante.support.jit import lean_kernel, step
-from exante.support.lanes import WIDTH, at_least, first_lane, largest, load, padded, store, unless, whole
+from exante.support.lanes import (
+    WIDTH,
+    added,
+    at_least,
+    exponential,
+    first_lane,
+    largest,
+    load,
+    padded,
+    store,
+    unless,
+    whole,
+)
 
 TIE = 1e-12
 """Scores within this many prior standard deviations of the best are tied."""
@@ -142,7 +154,38 @@ def pick_all(board: Board, scores: Floats, picks: Picks, first: int) -> None:
 
 def logit_items(scores: Floats, barred: Bools, luck: Floats, noise: float) -> Ints:
     """One item for each user, with chances in proportion to exp(score / noise)."""
-    open_scores = np.where(barred, -np.inf, scores[:, : barred.shape[1]])
-    with np.errstate(over="ignore"):
-        odds = np.exp((open_scores - open_scores.max(axis=1, keepdims=True)) / noise).cumsum(axis=1)
-    return (odds > luck[:, None] * odds[:, -1:]).argmax(axis=1).astype(np.int32)
+    items = np.empty(len(scores), np.int32)
+    board = new_board(barred.shape[1])
+    _draw_by_logit(board, scores, barred, luck, float(noise), items)
+    return items
+
+
+@lean_kernel
+def _draw_by_logit(board: Board, scores: Floats, barred: Bools, luck: Floats, noise: float, items: Ints) -> None:
+    """The board's scores become odds and its peaks their sums. `luck` picks a block, and then an item in it."""
+    odds, sums, blocks = board.scores, board.peaks, len(board.scores) // WIDTH
+    for user in range(len(scores)):
+        post(board, scores[user], barred[user], 0, len(board.tied))
+        best, total = -np.inf, 0.0
+        for block in range(blocks):
+            best = max(best, sums[block])
+        for block in range(blocks):
+            lanes = exponential((load(odds, block * WIDTH) - best) * (1 / max(noise, 1e-300)))
+            store(odds, block * WIDTH, lanes)
+            sums[block] = added(lanes)
+            total += sums[block]
+        block, left = _reached(sums[:blocks], luck[user] * total)
+        items[user] = block * WIDTH + _reached(odds[block * WIDTH : (block + 1) * WIDTH], left)[0]
+
+
+@step
+def _reached(amounts: Floats, target: float) -> tuple[int, float]:
+    """Where the running sum passes `target`, and what is left of that. Rounding never ends on an amount of 0."""
+    found, left = 0, target
+    for at in range(len(amounts)):
+        if amounts[at] > 0:
+            found, left = at, target
+            if target < amounts[at]:
+                break
+            target -= amounts[at]
+    return found, left

@@ -52,7 +52,7 @@ def _regime_seconds(cell: Cell) -> float:
     experiment, items = cell.experiment, cell.world.space.size
     per_user = 0.4 * items + (80 + cell.world.effort * items) * experiment.periods
     if experiment.choice_noise or experiment.private_signals:
-        per_user += (10 if experiment.choice_noise else 1.5) * items * experiment.periods
+        per_user += (3.5 if experiment.choice_noise else 1.5) * items * experiment.periods
     return (5000 + experiment.users * per_user) * 1e-9
 
 

@@ -138,16 +138,45 @@ def unless(typing: Any, flags: Any, start: Any, lanes: Any) -> Any:
     return (_LANES(flags, types.intp, _LANES), emit) if _is_plain(flags, types.boolean) else None
 
 
-@intrinsic
-def largest(typing: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = arguments[0]
-        while half := vector.type.count // 2:
-            low, high = (_shuffle(builder, vector, list(range(start, start + half))) for start in (0, half))
-            vector = _greater(builder, low, high)
-        return builder.extract_element(vector, ir.IntType(32)(0))
+def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    def define(typing: Any, lanes: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            vector = arguments[0]
+            while half := vector.type.count // 2:
+                low, high = (_shuffle(builder, vector, list(range(start, start + half))) for start in (0, half))
+                vector = combine(builder, low, high)
+            return builder.extract_element(vector, ir.IntType(32)(0))
 
-    return types.float64(_LANES), emit
+        return types.float64(_LANES), emit
+
+    return intrinsic(define)
+
+
+largest = _reduction(_greater)
+added = _reduction(ir.IRBuilder.fadd)
+
+
+@intrinsic
+def exponential(typing: Any, lanes: Any) -> Any:
+    """Of lanes that are at most 0, to 13 digits; 0 below -690. LLVM's own would call the C library for each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def constant(number: float) -> Any:
+            return ir.Constant(_VECTOR, [number] * WIDTH)
+
+        whole_numbers = ir.VectorType(ir.IntType(64), WIDTH)
+        twos = builder.fmul(_greater(builder, arguments[0], constant(-690.0)), constant(1 / math.log(2)))
+        # Adding this rounds to a whole number, and leaves that number's biased exponent in the lowest bits.
+        rounded = builder.fadd(twos, rounder := constant(1.5 * 2**52 + 1023))
+        rest, series = builder.fsub(twos, builder.fsub(rounded, rounder)), constant(0.0)
+        for power in range(11, -1, -1):
+            term = constant(math.log(2) ** power / math.factorial(power))
+            series = builder.fadd(builder.fmul(series, rest, flags=("contract",)), term, flags=("contract",))
+        bits = builder.shl(builder.bitcast(rounded, whole_numbers), ir.Constant(whole_numbers, [52] * WIDTH))
+        result = builder.fmul(series, builder.bitcast(bits, _VECTOR))
+        return builder.select(builder.fcmp_ordered(">", arguments[0], constant(-690.0)), result, constant(0.0))
+
+    return _LANES(_LANES), emit
 
 
 @intrinsic
