@@ -240,3 +240,10 @@ def test_a_feature_is_never_dropped_for_its_spelling(tmp_path):
 def test_tags_whose_ids_are_spelled_another_way_are_refused(tmp_path):
     with pytest.raises(InputError, match="no id in the table of tags"):
         read_log(saved(tmp_path, CLEAN), tags=saved(tmp_path, "item,tag\n7.0,spy\n", "tags.csv"))
+
+
+def test_a_point_before_three_digits_is_ambiguous_beside_decimal_commas(tmp_path):
+    ratings, text = saved(tmp_path, CLEAN), "item;price;sold\n007;2,5;950\n7;3;1.234\n"
+    with pytest.raises(InputError, match=r"line 3: sold '1\.234' is in a column that does not settle"):
+        read_log(ratings, items=saved(tmp_path, text, "items.csv"))
+    assert 1.234 in read_log(ratings, items=saved(tmp_path, text.replace(",", "."), "items.csv")).features

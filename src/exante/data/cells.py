@@ -68,7 +68,20 @@ def as_amounts(cells: pl.Series) -> pl.Series:
     units = parts["sign"] + parts["unit"]
     if units.drop_nulls().n_unique() != 1:
         return numbers
-    return as_numbers((parts["minus"] + parts["number"]).fill_null(cells))
+    numbers = as_numbers((parts["minus"] + parts["number"]).fill_null(cells))
+    return numbers / 100 if "%" in units else numbers
+
+
+def have_decimal_commas(cells: pl.Series) -> bool:
+    """Whether all are numbers with a decimal comma or none, and some can be read no other way."""
+    if cells.dtype != pl.String:
+        return False
+    return cells.str.contains(_SPELLINGS[","]).all() and not cells.str.contains(_SPELLINGS["."]).all()
+
+
+def may_have_thousands_points(cells: pl.Series) -> bool:
+    """As in a column of 950 and 1.234, which alone would be taken for decimals."""
+    return cells.dtype == pl.String and cells.str.contains(r"^[+-]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$").all()
 
 
 def look_numeric(cells: pl.Series) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from exante.data.cells import AMBIGUOUS, as_amounts, as_ids, as_numbers, as_text, is_ambiguous
+from exante.data.cells import AMBIGUOUS, as_ids, as_numbers, as_text, is_ambiguous
 from exante.data.columns import Layout, plain
 from exante.data.rows import IDENTIFIER, Reading
 from exante.data.tables import Table
@@ -112,7 +112,7 @@ def _numbers(table: Table, places: list[int]) -> Any:
     out = np.empty((len(table.lines), len(places)), order="F")
     for at, place in enumerate(places):
         cells = table.columns[place]
-        numbers = as_amounts(cells)
+        numbers = table.amounts(cells)
         if numbers.has_nulls():
             row = numbers.is_null().arg_true()[0]
             where = f"{table.name}, {table.unit} {table.lines[row]}, column {table.header[place]!r}"

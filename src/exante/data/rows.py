@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from exante.data.cells import AMBIGUOUS, as_amounts, as_flags, as_ids, as_numbers, as_text, is_ambiguous, look_numeric
+from exante.data.cells import AMBIGUOUS, as_flags, as_ids, as_numbers, as_text, is_ambiguous, look_numeric
 from exante.data.columns import LAYOUTS, Layout, plain
 from exante.data.log import Scale
 from exante.data.sources import ArrowTable, File, Source, tables_in
@@ -122,7 +122,7 @@ class Rows:
         cells = self.cells(role)
         if role not in self:
             return cells.cast(pl.Float64)
-        numbers = as_amounts(cells)
+        numbers = self.table.amounts(cells)
         unreadable = numbers.is_null() & cells.is_not_null()
         if len(codes := pl.Series([*self.reading.missing, *also_missing], dtype=pl.String)):
             declared = numbers.is_in(as_numbers(codes).drop_nulls().implode()).fill_null(False)

@@ -6,10 +6,12 @@ import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import polars as pl
 import polars.selectors as cs
 
+from exante.data.cells import as_amounts, have_decimal_commas, may_have_thousands_points
 from exante.data.columns import Layout
 from exante.data.delimited import FAULTS, SEPARATORS, Lines, cut, named, split_line
 from exante.data.frames import to_polars
@@ -38,6 +40,17 @@ class Table:
     faults: pl.DataFrame = field(default_factory=FAULTS.to_frame)
     """Lines that could not be cut into cells."""
     remarks: tuple[str, ...] = ()
+
+    def amounts(self, cells: pl.Series) -> pl.Series:
+        """One of the columns as numbers. Beside decimal commas, 1.234 may be either of two, and stays unread."""
+        numbers = as_amounts(cells)
+        if self._has_decimal_commas and may_have_thousands_points(cells):
+            return numbers.set(cells.str.contains(".", literal=True).fill_null(False), None)
+        return numbers
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        return self.unit == "line" and any(have_decimal_commas(cells.head(HEAD_ROWS)) for cells in self.columns)
 
 
 def read_table(source: File | ArrowTable, layout: Layout, kind: str = "", encoding: str | None = None) -> Table:

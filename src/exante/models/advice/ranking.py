@@ -43,7 +43,7 @@ def _top(scores: Floats, items: Ints, best: Floats) -> None:
         bar = best[row, last]
         for first in range(0, scores.shape[1], _RUN):
             run = scores[row, first : first + _RUN]
-            for at in range(len(run) if largest(run) > bar else 0):
+            for at in range(0 if largest(run) <= bar else len(run)):
                 if run[at] > bar:
                     place = last
                     while place and best[row, place - 1] < run[at]:
