@@ -83,9 +83,7 @@ def _solve(
     for user in range(first, first + len(out)):
         count, factor = evidence.count[user], factors[user]
         seen = evidence.item[user], evidence.sign[user]
-        for new in range(done[0, user], count):
-            extend(factor, new, *seen, evidence.noise[user, new], parts)
-        done[0, user] = count
+        catch_up(evidence, user, factor, done[0], parts)
         if risk_aversion[user] != 0:
             for new in range(done[1, user], count):
                 weights[:new], weights[new] = 0, 1
@@ -94,10 +92,7 @@ def _solve(
                     column = _combine(weights[: new + 1], *seen, parts, False, start)
                     store(variances[user], start, load(variances[user], start) - column * column)
             done[1, user] = count
-        for index in range(count):
-            weights[index] = surprise(evidence, prior, user, index)
-        solve_lower(factor, weights[:count])
-        solve_upper(factor, weights[:count])
+        weigh(evidence, prior, user, factor, weights[:count])
         for start in range(0, out.shape[1], WIDTH):
             score = _combine(weights[:count], *seen, parts, common_only, start)
             if not common_only:
@@ -121,17 +116,34 @@ def _dot(left: Floats, right: Floats, count: int) -> float:
 
 
 @step
-def extend(factor: Floats, new: int, items: Ints, signs: Ints, noise: float, parts: Parts) -> None:
+def catch_up(evidence: Evidence, user: int, factor: Floats, done: Ints, parts: Parts) -> None:
+    """Add to her factor a row for each number that it lacks."""
+    for new in range(done[user], evidence.count[user]):
+        _extend(factor, new, evidence.item[user], evidence.sign[user], evidence.noise[user, new], parts)
+    done[user] = evidence.count[user]
+
+
+@step
+def weigh(evidence: Evidence, prior: Floats, user: int, factor: Floats, weights: Floats) -> None:
+    """The weight of each number's covariance row in her means."""
+    for index in range(len(weights)):
+        weights[index] = surprise(evidence, prior, user, index)
+    _solve_lower(factor, weights)
+    solve_upper(factor, weights)
+
+
+@step
+def _extend(factor: Floats, new: int, items: Ints, signs: Ints, noise: float, parts: Parts) -> None:
     row = factor[_row_start(new) :]
     for index in range(new + 1):
         row[index] = covariance(parts, items[new], items[index], min(signs[new], signs[index]) != Sign.COMMON)
-    solve_lower(factor, row[:new])
+    _solve_lower(factor, row[:new])
     variance = row[new] + noise - _dot(row, row, new)
     row[new] = 1 / np.sqrt(variance) if variance > SETTLED * (parts[1] + parts[3]) else 0.0
 
 
 @step
-def solve_lower(factor: Floats, vector: Floats) -> None:
+def _solve_lower(factor: Floats, vector: Floats) -> None:
     for index in range(len(vector)):
         row = factor[_row_start(index) :]
         vector[index] = (vector[index] - _dot(row, vector, index)) * row[index]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from exante.beliefs.choice import certainty_equivalent
-from exante.beliefs.cholesky import CholeskyBeliefs, extend, solve_lower, solve_upper
-from exante.beliefs.evidence import Evidence, Sign, surprise
+from exante.beliefs.cholesky import CholeskyBeliefs, catch_up, solve_upper, weigh
+from exante.beliefs.evidence import Evidence, Sign
 from exante.support.arrays import Floats, Ints
 from exante.support.jit import lean_kernel
 from exante.support.lanes import padded
@@ -65,15 +65,8 @@ def _weigh(
     evidence: Evidence, prior: Floats, factors: Floats, done: Ints, parts: Any, first: int, weights: Floats
 ) -> None:
     for user in range(first, first + len(weights)):
-        count, factor = evidence.count[user], factors[user]
-        for new in range(done[user], count):
-            extend(factor, new, evidence.item[user], evidence.sign[user], evidence.noise[user, new], parts)
-        done[user] = count
-        own = weights[user - first, :count]
-        for index in range(count):
-            own[index] = surprise(evidence, prior, user, index)
-        solve_lower(factor, own)
-        solve_upper(factor, own)
+        catch_up(evidence, user, factors[user], done, parts)
+        weigh(evidence, prior, user, factors[user], weights[user - first, : evidence.count[user]])
 
 
 @lean_kernel
