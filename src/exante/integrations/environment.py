@@ -16,7 +16,7 @@ from exante.support.arrays import Floats, Ints
 from exante.support.errors import InputError
 from exante.world.draws import Block, Population
 from exante.world.settings import Experiment, Settings, Size
-from exante.world.world import World
+from exante.world.world import World, checked_world
 
 Observation = dict[str, Any]
 Info = dict[str, Any]
@@ -45,9 +45,7 @@ class _Users:
     """Users of one population who go through their episodes in step. Both environments are views of this."""
 
     def __init__(self, world: World | None, count: int, settings: dict[str, Any]) -> None:
-        world = World() if world is None else world
-        if not isinstance(world, World):
-            raise InputError(f"world must be a World, such as World(Ring(1000), rho=0.5), not {world!r}")
+        world = World() if world is None else checked_world(world)
         for name in settings.keys() & _OF_A_CROWD:
             raise InputError(f"{name} has no part in an environment; leave it out")
         experiment = Experiment.checked(settings | {"users": max(world.fixed.get("users", count), count)})

@@ -19,7 +19,7 @@ from exante.support.errors import InputError, unknown
 from exante.support.version import __version__
 from exante.world.ring import Ring
 from exante.world.settings import Experiment, Replication, Tastes
-from exante.world.world import World
+from exante.world.world import World, checked_world
 
 MAX_ARMS = 1_000_000
 DETAILS = ("users", "paths")
@@ -114,9 +114,8 @@ def _cells(axes: Mapping[str, list[Any]]) -> list[Cell]:
     if "world" in axes and "items" in axes:
         raise InputError("items sets the size of a ring; leave it out when a world is given")
     cells = []
-    for base in axes.get("world") or [World(Ring(items)) for items in axes.get("items", [Ring().size])]:
-        if not isinstance(base, World):
-            raise InputError(f"world must be a World, such as World(Ring(1000), rho=0.5), not {base!r}")
+    bases = axes.get("world") or [World(Ring(items)) for items in axes.get("items", [Ring().size])]
+    for base in map(checked_world, bases):
         own_users = {"users": base.fixed["users"]} if "users" in base.fixed else {}
         experiments = [Experiment.checked(own_users | each) for each in _combinations(axes, Experiment.model_fields)]
         worlds = [base.varied(**each) for each in _combinations(axes, Tastes.model_fields)]

@@ -194,3 +194,9 @@ def _finite(name: str, values: Any, dimensions: int) -> Floats:
     if not np.isfinite(array).all():
         raise InputError(f"{name} must be finite, but holds NaN or infinity")
     return array
+
+
+def checked_world(world: object) -> World:
+    if not isinstance(world, World):
+        raise InputError(f"world must be a World, such as World(Ring(1000), rho=0.5), not {world!r}")
+    return world
