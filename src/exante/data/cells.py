@@ -84,9 +84,9 @@ def may_have_thousands_points(cells: pl.Series) -> bool:
     return cells.dtype == pl.String and cells.str.contains(r"^[+-]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$").all()
 
 
-def look_numeric(cells: pl.Series) -> bool:
-    """Whether most cells are meant as numbers, readable or not."""
-    meant = as_amounts(cells).is_not_null()
+def look_numeric(cells: pl.Series, numbers: pl.Series) -> bool:
+    """Whether most cells are meant as numbers, whether or not they are among the `numbers` read."""
+    meant = numbers.is_not_null()
     return 2 * (meant if meant.all() else meant | is_ambiguous(cells)).sum() > cells.count()
 
 

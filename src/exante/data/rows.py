@@ -141,13 +141,14 @@ class Rows:
         """The other columns that hold mostly numbers, but for those named as ids."""
         found = {}
         for place, name, cells in self._further():
-            if not look_numeric(cells):
+            numbers = self.table.amounts(cells)
+            if not look_numeric(cells, numbers):
                 continue
             if name in self:
                 raise InputError(f"{self.table.name} has two columns that stand for {name!r}")
             self.places[name] = place
             self._used.add(place)
-            found[name] = self.numbers(name)
+            found[name] = numbers if numbers.count() == cells.count() else self.numbers(name)
         if found:
             self.remarks.append(f"took {counted(len(found), noun)} ({_some(list(found))})")
         return found
