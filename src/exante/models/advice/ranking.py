@@ -1,4 +1,4 @@
-"""Picking items from an outlook: recommendations, warnings and belief questions."""
+"""Picking each user's best items from an outlook, by gain, rating or choice."""
 
 from typing import NamedTuple
 

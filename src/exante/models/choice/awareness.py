@@ -40,9 +40,9 @@ class Awareness:
 
     def features(self, taken: Events, times: Floats, pairs: Pairs) -> Floats:
         """A row for each pair. `scores` gives the same, weighted and summed, for every item at once."""
-        periods = self.trend.rows_at(times)
+        periods = pairs.of_users(self.trend.rows_at(times))
         columns = [pairs.of_items(fame) for fame in self._fame]
-        columns += [pairs.of_table(table, periods) for table in self.trend.tables]
+        columns += [table[periods, pairs.items] for table in self.trend.tables]
         weights = _Weights.of(taken)
         columns += [pull for links, own in self._linked(weights) for pull in links.pulls(taken, own, pairs)]
         places = self.ease.places[pairs.items]

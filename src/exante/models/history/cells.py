@@ -85,10 +85,6 @@ class Pairs:
     def of_items(self, values: NDArray[Any]) -> NDArray[Any]:
         return values[self.items]
 
-    def of_table(self, table: NDArray[Any], rows: Ints) -> NDArray[Any]:
-        """Entries of a table with a column for each item, of which each user reads one of `rows`."""
-        return table[rows[self.rows], self.items]
-
     def dots(self, weights: Floats, table: Floats) -> Floats:
         """Each user's row of `weights` times each item's row of `table`."""
         dots = np.empty(len(self), np.float32)
