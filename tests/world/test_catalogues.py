@@ -188,3 +188,9 @@ def test_a_matrix_that_is_too_large_is_refused_by_its_header(tmp_path):
     (tmp_path / "wide.csv").write_text("item," + ",".join(f"i{n}" for n in range(10_001)) + "\nnot,a,row\n")
     with pytest.raises(ea.ExanteError, match="at most 10,000 items, not 10,001"):
         ea.Distances(tmp_path / "wide.csv")
+
+
+def test_label_columns_do_not_count_toward_the_limit_on_a_matrix(tmp_path, monkeypatch):
+    monkeypatch.setattr("exante.world.dense.MAX_ITEMS", 2)
+    (tmp_path / "pairs.csv").write_text("item,title,a,b\na,First,0,1\nb,Second,1,0\n")
+    assert ea.Distances(tmp_path / "pairs.csv").ids == ["a", "b"]

@@ -51,7 +51,7 @@ class Layout:
     headerless: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By separator, the columns of the published forms that have no header."""
     check_width: Callable[[int], None] = lambda columns: None
-    """May refuse a file by its header, before the rows are read."""
+    """May refuse a file before its rows are read, by its columns other than labels, of which one is assumed."""
     given: Mapping[str, str] = field(default_factory=dict)
     """The user's own word on a column: its name, its place from 1 in a file with no header, or "" for none."""
 

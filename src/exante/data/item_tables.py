@@ -31,7 +31,7 @@ def read_item_table(source: Any, kind: str, square: bool = False, encoding: str 
         return ItemTable(_load_array(Path(source)), None)
     if not is_path and not hasattr(source, "__arrow_c_stream__"):
         return ItemTable(source, None)
-    layout = replace(_LAYOUT, check_width=lambda columns: check_size(kind, columns - 1 if square else 0))
+    layout = replace(_LAYOUT, check_width=lambda columns: check_size(kind, columns if square else 0))
     table = Reading(encoding=encoding).single(source, kind, layout).table
     header = table.header
     if len(table.faults):

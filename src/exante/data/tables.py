@@ -129,7 +129,7 @@ def _locate(
         found = next((index for index in filled if len(head[index]) == width and all(head[index][1:])), filled[0])
     if len(head[found]) > MAX_COLUMNS:
         raise InputError(f"{file} is over the limit of {MAX_COLUMNS:,} columns")
-    layout.check_width(len(named(head[found])))
+    layout.check_width(len(named(head[found])) - max(len(layout.match(head[found])), 1))
     remarks = (f"its header is on line {found + 1}, and what stands above was skipped",) if found > filled[0] else ()
     return list(head[found]), found + 1, remarks
 

@@ -9,10 +9,7 @@ import numpy as np
 from exante.support.arrays import Floats
 from exante.support.jit import summing_kernel
 from exante.support.lanes import WIDTH, padded
-from exante.world.covariance import (
-    Covariance,
-    Lookup,
-)
+from exante.world.covariance import Covariance, Lookup
 
 NEGLIGIBLE = 1e-15
 """A correlation that rounding would hide."""
