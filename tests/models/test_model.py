@@ -186,6 +186,7 @@ def test_tiny_logs_give_finite_answers(rows):
         ({"ratings": {"7": 4}}, "unknown item '7'"),
         ({"ratings": {"007": 9}}, "off the scale 1 to 5"),
         ({"ratings": {"007": "good"}}, "off the scale 1 to 5"),
+        ({"ratings": {"007": [4]}}, "off the scale 1 to 5"),
         ({"user": ["u1", "u2"], "ratings": {}}, "one user"),
     ],
 )

@@ -157,10 +157,9 @@ class Fitted:
         rows = _codes("user", whose, {user: row for row, user in enumerate(users)})
         codes, (low, high) = _codes("item", items, self.item_index), self._allowed
         if on_scale and self.scale:
-            for value in dict.fromkeys(numbers[0]):
+            for item, value in zip(items, numbers[0], strict=True):
                 unrated = value is None and on_scale == "rating"
-                if not (unrated or (isinstance(value, Real) and low <= float(value) <= high)):
-                    item = items[numbers[0].index(value)]
+                if not (unrated or (isinstance(value, (float, Real)) and low <= float(value) <= high)):
                     raise InputError(
                         f"the {on_scale} of item {item!r} is {value!r}, which is off the scale {low:g} to {high:g}"
                     )
